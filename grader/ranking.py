@@ -1,0 +1,95 @@
+"""Puts scored entries in order."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from grader.comparison import Summary, rank_ranges
+from grader.metrics import Metric
+from grader.precision import Estimate
+
+Kind = Literal["team", "reference"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of a board. References are placed among the teams, and have no rank."""
+
+    name: str
+    kind: Kind
+    score: Estimate
+    beside: Mapping[str, Estimate] = field(default_factory=dict)
+    """Other metrics, by name, that are shown but do not rank."""
+    team_id: int | None = None
+    submission_id: int | None = None
+    rank: int | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
+    moved: int | None = None
+    """Places gained from the public board to the final one."""
+
+    @property
+    def could_be_first(self) -> bool:
+        return self.rank_low == 1
+
+    def rounded(self) -> "Entry":
+        beside = {name: estimate.rounded() for name, estimate in self.beside.items()}
+        return replace(self, score=self.score.rounded(), beside=beside)
+
+    def as_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = {
+            "rank": self.rank,
+            "name": self.name,
+            "kind": self.kind,
+            "score": self.score.value,
+            "se": self.score.se,
+            "rank_low": self.rank_low,
+            "rank_high": self.rank_high,
+        }
+        if self.beside:
+            document["other_metrics"] = {
+                name: {"score": other.value, "se": other.se} for name, other in self.beside.items()
+            }
+        if self.moved is not None:
+            document["moved"] = self.moved
+        return document
+
+
+@dataclass(frozen=True)
+class Board:
+    metric: Metric
+    entries: Sequence[Entry]
+
+    @property
+    def teams(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind == "team"]
+
+    @property
+    def references(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind == "reference"]
+
+    def entry_of(self, team_id: int) -> Entry | None:
+        return next((entry for entry in self.entries if entry.team_id == team_id), None)
+
+    def rounded(self) -> "Board":
+        return Board(self.metric, [entry.rounded() for entry in self.entries])
+
+    def as_json(self) -> dict[str, Any]:
+        return {"metric": self.metric.name, "entries": [entry.as_json() for entry in self.entries]}
+
+
+def rank(metric: Metric, contenders: Sequence[tuple[Entry, Summary]]) -> Board:
+    """Order at full precision. Equal scores share a rank and keep the order given."""
+    ordered = sorted(contenders, key=lambda pair: metric.sign * pair[0].score.value)
+    ranges = iter(rank_ranges(metric, [each for entry, each in ordered if entry.kind == "team"]))
+    entries = []
+    first_place_with: dict[float, int] = {}
+    place = 0
+    for entry, _ in ordered:
+        if entry.kind == "team":
+            place += 1
+            low, high = next(ranges)
+            shared_place = first_place_with.setdefault(entry.score.value, place)
+            entry = replace(entry, rank=shared_place, rank_low=low, rank_high=high)
+        entries.append(entry)
+    return Board(metric, entries)

@@ -1,0 +1,1 @@
+"""Reference models, as scikit-learn estimators. Importing this package imports scikit-learn."""

@@ -1,0 +1,34 @@
+"""A challenge's data, however it was made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from grader.arrays import Mask, Matrix, Vector
+
+
+@dataclass(frozen=True)
+class Training:
+    """What students can learn from, as numbers. A missing feature is NaN."""
+
+    x_train: Matrix
+    y_train: Vector
+    x_test: Matrix
+    feature_names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    labels: Vector
+    downloads: Mapping[str, bytes]
+    """The files that students get, by name, in the instructor's own format."""
+    training: Training | None = None
+    ids: Sequence[str] | None = None
+    is_public: Mask | None = None
+    """Set when the instructor's file says which rows are public."""
+    is_ignored: Mask | None = None
+    """Rows that students predict and that no score uses."""
+    recipe: Mapping[str, Any] | None = None
+    """For a generated challenge, the JSON from which it can be made again. Secret."""
+    remarks: Sequence[str] = ()
+    """What the instructor should know about how the data was read."""
