@@ -1,0 +1,36 @@
+"""The log of what staff did."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from submissions.clock import utc_now
+from submissions.models import AuditEvent, Competition, Course, Member
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is acting as staff, and when."""
+
+    name: str = "command line"
+    now: datetime = field(default_factory=utc_now)
+
+
+def record(
+    db: Session, by: Actor, where: Competition | Course, action: str, subject: Member | None = None
+) -> None:
+    if isinstance(where, Competition):
+        event = AuditEvent(course_id=where.course_id, competition_slug=where.slug)
+    else:
+        event = AuditEvent(course_id=where.id)
+    event.at, event.actor, event.action = by.now, by.name, action
+    event.subject_id = subject.id if subject else None
+    db.add(event)
+
+
+def audit_log(db: Session, course: Course) -> Sequence[AuditEvent]:
+    events = select(AuditEvent).where(AuditEvent.course_id == course.id)
+    return db.scalars(events.order_by(AuditEvent.id.desc())).all()

@@ -1,0 +1,53 @@
+"""Stored files."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
+from grader.arrays import Vector, vector_from_npy
+from submissions.database import insert_unless_present
+from submissions.models import Base, Blob
+
+HASHES_PER_QUERY = 500
+
+
+def sha256_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def store_blob(db: Session, content: bytes, sha256: str | None = None) -> str:
+    sha256 = sha256 or sha256_of(content)
+    db.connection().execute(insert_unless_present(db, Blob), {"sha256": sha256, "content": content})
+    return sha256
+
+
+def load_blob(db: Session, sha256: str) -> bytes:
+    return db.scalars(select(Blob.content).where(Blob.sha256 == sha256)).one()
+
+
+def load_vector(db: Session, sha256: str) -> Vector:
+    return vector_from_npy(load_blob(db, sha256))
+
+
+def stream_vectors(db: Session, hashes: Collection[str], rows: int) -> Iterator[tuple[str, Vector]]:
+    """Each stored vector once, in no set order, with about 2 MB of them in memory at a time."""
+    distinct = list(dict.fromkeys(hashes))
+    step = max(1, min(HASHES_PER_QUERY, 250_000 // rows))
+    for start in range(0, len(distinct), step):
+        wanted = Blob.sha256.in_(distinct[start : start + step])
+        for sha256, content in db.execute(select(Blob.sha256, Blob.content).where(wanted)).all():
+            yield sha256, vector_from_npy(content)
+
+
+def delete_unused_blobs(db: Session) -> None:
+    db.flush()
+    uses = [
+        key.parent
+        for table in Base.metadata.tables.values()
+        for key in table.foreign_keys
+        if key.column.table is Blob.__table__
+    ]
+    unused = [~exists().where(column == Blob.sha256) for column in uses]
+    db.execute(delete(Blob).where(*unused), execution_options={"synchronize_session": False})

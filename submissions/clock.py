@@ -1,0 +1,62 @@
+"""Times. They are stored in UTC, and typed and shown in a competition's named zone."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from tzlocal import get_localzone_name
+
+from grader.errors import Refusal
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def local_zone_name() -> str:
+    return get_localzone_name() or "UTC"
+
+
+def zone_named(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise Refusal(
+            f"There is no time zone {name!r}. Use a name such as America/Los_Angeles."
+        ) from error
+
+
+def parse_deadline(text: str, zone_name: str) -> datetime:
+    """Read an ISO time in the zone. A bare date means the end of that day."""
+    text = text.strip()
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError as error:
+        raise Refusal(f"Write the time as 2027-03-01 23:59, not as {text!r}.") from error
+    if not 1970 <= moment.year < 9999:
+        raise Refusal(f"Check the year in {text!r}.")
+    if len(text) <= len("2027-03-01"):
+        moment = datetime.combine(moment, time(23, 59, 59))
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=zone_named(zone_name))
+        if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+            raise Refusal(
+                f"The clocks change around {text} in {zone_name}, so that time is skipped or "
+                "comes twice. Choose another."
+            )
+    return moment.astimezone(UTC)
+
+
+def day_around(moment: datetime, zone_name: str) -> tuple[datetime, datetime]:
+    """The local midnights before and after. They are 23 or 25 hours apart on some days."""
+    zone = zone_named(zone_name)
+    today = moment.astimezone(zone).date()
+
+    def midnight(day: date) -> datetime:
+        return datetime.combine(day, time(), zone).astimezone(UTC)
+
+    return midnight(today), midnight(today + timedelta(days=1))
+
+
+def spoken(moment: datetime, zone_name: str) -> str:
+    local = moment.astimezone(zone_named(zone_name))
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"

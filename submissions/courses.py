@@ -1,0 +1,165 @@
+"""Courses, and how people become members of them."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from grader.errors import Refusal
+from submissions.audit import Actor, record
+from submissions.credentials import hash_password, revoke_everything
+from submissions.errors import NotAllowed, NotFound
+from submissions.models import Course, Member
+from submissions.text import checked_email, folded, one_line
+from submissions.throttle import counted_guess
+
+STAFF_ROLES = ("instructor", "assistant")
+DEFAULT_COURSE = "My course"
+# No 0, O, 1, I or L: the code is read off a projector.
+CODE_ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+# Room for a lecture hall's typing errors, and still nothing against 31^8 codes.
+CODE_GUESSES = 600
+
+
+def create_course(db: Session, name: str) -> Course:
+    if not (name := one_line(name, "course's name", 100)):
+        raise Refusal("Give the course a name.")
+    course = Course(name=name, class_code=new_class_code())
+    db.add(course)
+    db.flush()
+    return course
+
+
+def new_class_code() -> str:
+    return "-".join("".join(secrets.choice(CODE_ALPHABET) for _ in range(4)) for _ in range(2))
+
+
+def course_named(db: Session, name: str | None, *, create: bool = False) -> Course:
+    """Without a name, the only course."""
+    courses = db.scalars(select(Course).order_by(Course.id)).all()
+    matches = [each for each in courses if name in (None, each.name, f"#{each.id}")]
+    if len(matches) > 1:
+        listed = ", ".join(f"{each.name} (#{each.id})" for each in matches)
+        raise Refusal(f"Say which course with --course: {listed}.")
+    if matches:
+        return matches[0]
+    if create or name is None:
+        return create_course(db, name or DEFAULT_COURSE)
+    raise NotFound(f"There is no course {name!r}.")
+
+
+def lock_course(db: Session, course: Course) -> None:
+    """Wait for other changes to this course's members."""
+    db.execute(update(Course).where(Course.id == course.id).values(name=Course.name))
+
+
+def members_of(db: Session, course_id: int) -> Sequence[Member]:
+    members = select(Member).where(Member.course_id == course_id)
+    return db.scalars(members.order_by(Member.name, Member.id)).all()
+
+
+def member_with_login(db: Session, course: Course, login: str) -> Member | None:
+    return db.scalar(select(Member).filter_by(course_id=course.id, login=folded(login)))
+
+
+def add_member(db: Session, course: Course, email: str, name: str = "") -> Member:
+    """Find or add someone whom staff vouch for."""
+    email, name = checked_email(email), one_line(name, "name", 200)
+    lock_course(db, course)
+    member = member_with_login(db, course, email) or _new_member(db, course, email)
+    member.name = name or member.name
+    member.on_roster = True
+    return member
+
+
+def add_staff(db: Session, course: Course, email: str, name: str, role: str, by: Actor) -> Member:
+    if role not in STAFF_ROLES:
+        raise Refusal(f"The role must be one of: {', '.join(STAFF_ROLES)}.")
+    member = add_member(db, course, email, name)
+    if not member.is_staff:
+        # Anyone with the class code could have joined under this email.
+        revoke_everything(db, member)
+    if member.role != role:
+        _keep_an_instructor(db, member)
+        member.role = role
+        record(db, by, course, f"Gave the role of {role}", member)
+    return member
+
+
+def remove_staff(db: Session, member: Member, by: Actor) -> None:
+    lock_course(db, member.course)
+    _keep_an_instructor(db, member)
+    record(db, by, member.course, f"Removed {member.display_name} from the staff")
+    db.delete(member)
+
+
+def has_instructor(db: Session) -> bool:
+    return db.scalar(select(Member.id).filter_by(role="instructor").limit(1)) is not None
+
+
+def create_first_instructor(
+    db: Session, course_name: str, email: str, name: str, password_hash: str, now: datetime
+) -> list[Member]:
+    """They take over whatever the command line has made so far."""
+    if has_instructor(db):
+        raise NotAllowed("This site has an instructor already. Sign in instead.")
+    courses = db.scalars(select(Course)).all() or [create_course(db, course_name)]
+    if len(courses) == 1 and course_name.strip():
+        courses[0].name = one_line(course_name, "course's name", 100)
+    members = [
+        add_staff(db, each, email, name, "instructor", Actor(email, now)) for each in courses
+    ]
+    for member in members:
+        member.password_hash = password_hash
+    return members
+
+
+def start_course(db: Session, name: str, founder: Member, by: Actor) -> Member:
+    """Another course for an instructor, who signs in to it with the same password."""
+    member = add_staff(
+        db, create_course(db, name), founder.email or "", founder.name, "instructor", by
+    )
+    member.password_hash = founder.password_hash
+    return member
+
+
+def join_with_code(
+    db: Session, course: Course, code: str, email: str, name: str, password: str, now: datetime
+) -> Member:
+    with counted_guess(db, f"class code {course.id}", CODE_GUESSES, now):
+        if not secrets.compare_digest(_bare(code), _bare(course.class_code)):
+            raise Refusal("That is not the class code. Check it with your instructor.")
+    if course.has_roster:
+        raise NotAllowed("This course has a roster. Use the sign-in link from your instructor.")
+    email, name = checked_email(email), one_line(name, "name", 200)
+    if not name:
+        raise Refusal("Give your name, so that staff know whose work this is.")
+    password_hash = hash_password(password)
+    lock_course(db, course)
+    if member_with_login(db, course, email):
+        raise Refusal(
+            "That email is in this course already. Sign in, or ask your instructor for a link."
+        )
+    member = _new_member(db, course, email)
+    member.name, member.password_hash = name, password_hash
+    return member
+
+
+def _new_member(db: Session, course: Course, email: str) -> Member:
+    member = Member(course=course, email=email, login=folded(email))
+    db.add(member)
+    db.flush()
+    return member
+
+
+def _keep_an_instructor(db: Session, leaving: Member) -> None:
+    instructors = [each for each in members_of(db, leaving.course_id) if each.role == "instructor"]
+    if instructors == [leaving]:
+        raise Refusal("A course needs an instructor. Add another one first.")
+
+
+def _bare(code: str) -> str:
+    return re.sub(r"[^A-Z0-9]", "", code.upper())

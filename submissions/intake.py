@@ -1,0 +1,145 @@
+"""Takes in a prediction file. The form, the API, the importers and references all come here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from math import isfinite
+
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import Session
+
+from grader.arrays import to_npy
+from grader.errors import Refusal, TooLarge, UnusableFile
+from grader.metrics import metric_named
+from grader.reading import MAX_UPLOAD_BYTES, Predictions, read_predictions
+from hidden_data.imported import NamedFile
+from submissions.answer_keys import answer_key, result_values
+from submissions.blobs import sha256_of, store_blob
+from submissions.datasets import expectation_for
+from submissions.ladder import climb
+from submissions.limits import check_open, spend_attempt
+from submissions.locking import lock
+from submissions.models import Competition, Member, RefusedUpload, Result, Submission, Team
+from submissions.text import one_line, printable
+
+LONGEST_NOTE = 500
+REFUSALS_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Upload:
+    file: NamedFile
+    received_at: datetime
+    """When the last byte arrived, however long the upload then waits."""
+    code: NamedFile | None = None
+    note: str = ""
+    claimed_score: float | None = None
+    """The team's own estimate of its score."""
+    flagged_late: bool = False
+
+
+@dataclass(frozen=True)
+class Accepted:
+    submission: Submission
+    is_repeat: bool
+
+
+def accept(
+    db: Session, competition: Competition, team: Team, sender: Member, upload: Upload
+) -> Accepted:
+    """A student's upload, under the deadline and the limits."""
+    sha256 = sha256_of(upload.file.content)
+    # A retry must find its receipt even after the deadline or the last attempt.
+    if earlier := same_file(db, team, sha256):
+        return Accepted(earlier, is_repeat=True)
+    check_open(competition, team, upload.received_at)
+    if competition.settings.code_required and not upload.code:
+        raise UnusableFile("This competition needs your code too. Attach it and upload again.")
+    predictions = check_file(db, competition, upload.file.content)
+
+    lock(db, competition, team)
+    if earlier := same_file(db, team, sha256):
+        return Accepted(earlier, is_repeat=True)
+    check_open(competition, team, upload.received_at)
+    spend_attempt(db, competition, team, upload.received_at)
+    submission = store(db, competition, team, upload, predictions, "upload", sender, sha256)
+    return Accepted(submission, is_repeat=False)
+
+
+def check_file(db: Session, competition: Competition, content: bytes) -> Predictions:
+    """Everything that can refuse a file. It uses no test label, so it is free to ask."""
+    _check_size(content)
+    predictions = read_predictions(content, expectation_for(db, competition))
+    metric_named(competition.metric_name).check_predictions(predictions.values)
+    return predictions
+
+
+def same_file(db: Session, team: Team, sha256: str) -> Submission | None:
+    copies = select(Submission).filter_by(team_id=team.id, file_sha256=sha256)
+    return db.scalar(copies.order_by(Submission.id).limit(1))
+
+
+def store(
+    db: Session,
+    competition: Competition,
+    team: Team,
+    upload: Upload,
+    predictions: Predictions,
+    origin: str,
+    sender: Member | None = None,
+    sha256: str | None = None,
+) -> Submission:
+    """Add a checked file with its result. Hold the lock, so that no regrade can miss it."""
+    if upload.claimed_score is not None and not isfinite(upload.claimed_score):
+        raise Refusal("Give your estimate as a number, or leave it out.")
+    submission = Submission(
+        team_id=team.id,
+        sender_id=sender.id if sender else None,
+        received_at=upload.received_at,
+        origin=origin,
+        filename=_safe_name(upload.file.name),
+        remarks=list(predictions.remarks),
+        note=one_line(upload.note, "note", LONGEST_NOTE),
+        claimed_score=upload.claimed_score,
+        flagged_late=upload.flagged_late,
+    )
+    if upload.code:
+        _check_size(upload.code.content)
+        submission.code_filename = _safe_name(upload.code.name)
+        submission.code_sha256 = store_blob(db, upload.code.content)
+    submission.file_sha256 = store_blob(db, upload.file.content, sha256)
+    as_read = to_npy(predictions.values.astype("<f8", copy=False))
+    is_clean = as_read == upload.file.content
+    submission.predictions_sha256 = submission.file_sha256 if is_clean else store_blob(db, as_read)
+    db.add(submission)
+    db.flush()
+    result = result_values(answer_key(db, competition), predictions.values)
+    result |= {"submission_id": submission.id, "version_id": competition.version_id}
+    db.connection().execute(insert(Result), result)
+    climb(db, competition, competition.version_id, team.id)
+    return submission
+
+
+def note_refusal(db: Session, team: Team, sender: Member, upload: Upload, reason: str) -> None:
+    db.add(
+        RefusedUpload(
+            team_id=team.id,
+            sender_id=sender.id,
+            at=upload.received_at,
+            filename=_safe_name(upload.file.name),
+            reason=printable(reason[:1000]),
+        )
+    )
+    teams_own = RefusedUpload.team_id == team.id
+    newest = select(RefusedUpload.id).where(teams_own).order_by(RefusedUpload.id.desc())
+    db.execute(
+        delete(RefusedUpload).where(teams_own, RefusedUpload.id.not_in(newest.limit(REFUSALS_KEPT)))
+    )
+
+
+def _check_size(content: bytes) -> None:
+    if len(content) > MAX_UPLOAD_BYTES:
+        raise TooLarge(f"The file is over the limit of {MAX_UPLOAD_BYTES >> 20} MB.")
+
+
+def _safe_name(filename: str) -> str:
+    return printable(filename.replace("\\", "/").rpartition("/")[2][-200:]) or "unnamed"

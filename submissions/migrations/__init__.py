@@ -1,0 +1,52 @@
+"""Brings a database up to the current schema."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, inspect, text
+
+from grader.errors import Refusal
+
+FOLDER = Path(__file__).parent
+
+
+def known_revisions() -> list[str]:
+    """Read from the file names, because importing Alembic would slow every command down."""
+    return sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
+
+
+def migrate(engine: Engine) -> None:
+    with engine.connect() as connection:
+        revision = _revision_of(connection)
+        if revision == known_revisions()[-1]:
+            return
+        if revision and revision not in known_revisions():
+            raise Refusal("This database was written by a newer errorbar. Upgrade errorbar first.")
+        _upgrade(connection)
+
+
+def _revision_of(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    # One transaction and one migrator at a time: a killed or racing upgrade leaves no half.
+    if connection.dialect.name == "sqlite":
+        # SQLite alters a table by dropping it, which must not cascade.
+        connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('errorbar'))")
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+        connection.commit()
+    finally:
+        # Its foreign keys are off, so it must not go back to the pool.
+        connection.invalidate()

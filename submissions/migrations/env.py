@@ -1,0 +1,25 @@
+"""Alembic's entry point. `migrate` passes a connection; the alembic command opens the instance."""
+
+from typing import Any, Literal
+
+from alembic import context
+
+from submissions.instance import Instance
+from submissions.models import Base
+from submissions.models.base import UtcDateTime
+
+
+def render_item(kind: str, item: Any, _context: object) -> str | Literal[False]:
+    """Keep our own classes out of migrations, which must outlive them."""
+    return "sa.DateTime()" if kind == "type" and isinstance(item, UtcDateTime) else False
+
+
+given = context.config.attributes.get("connection")
+context.configure(
+    connection=given or Instance.from_environment().engine.connect(),
+    target_metadata=Base.metadata,
+    render_as_batch=True,
+    render_item=render_item,
+)
+with context.begin_transaction():
+    context.run_migrations()

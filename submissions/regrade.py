@@ -1,0 +1,195 @@
+"""Rescores every stored file.
+
+A regrade fills in a new scoring version beside the one in force, and then switches in one
+transaction. So it can be previewed or killed at any moment, and it changes no submission.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sqlalchemy import delete, exists, insert, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from grader.arrays import Vector
+from grader.errors import Refusal
+from grader.metrics import Metric, metric_named
+from grader.progress import Track, silently
+from grader.reading import Labels
+from hidden_data.split import AnswerKey
+from submissions.answer_keys import answer_key, result_values, store_version
+from submissions.audit import Actor, record
+from submissions.blobs import stream_vectors
+from submissions.datasets import expectation_for
+from submissions.ladder import climb_all
+from submissions.locking import lock
+from submissions.models import Competition, Result, ScoringVersion, Submission, Team
+
+RESULTS_PER_COMMIT = 2000
+COMPARED = ("public_score", "public_se", "final_score", "final_se")
+OVERTAKEN = "Another regrade finished first. Look at the board, and regrade again if need be."
+
+Results = dict[int, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    key: AnswerKey
+    replaces_id: int
+    previous_id: int | None
+    """Where an undo will go back to afterwards."""
+    description: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    plan: Plan
+    version_id: int
+    """The version in force, if nothing came out differently."""
+    regraded: int
+    changed: int
+    unscorable: int
+
+
+def plan_regrade(
+    db: Session,
+    competition: Competition,
+    labels: Labels | None = None,
+    metric: Metric | None = None,
+) -> Plan:
+    key, changes = answer_key(db, competition), []
+    if labels:
+        key = replace(key, labels=_in_row_order(db, competition, labels))
+        changes.append("corrected labels")
+    if metric:
+        key = replace(key, metric=metric)
+        changes.append(f"the metric {metric.name}")
+    for name in (key.metric.name, *competition.settings.other_metrics):
+        key.check(metric_named(name))
+    description = f"Regraded with {' and '.join(changes)}" if changes else "Regraded"
+    return Plan(key, competition.version_id, competition.version_id, description)
+
+
+def plan_undo(db: Session, competition: Competition) -> Plan:
+    previous_id = db.get_one(ScoringVersion, competition.version_id).previous_id
+    if previous_id is None:
+        raise Refusal("There is no regrade to undo.")
+    before_that = db.get_one(ScoringVersion, previous_id).previous_id
+    key = answer_key(db, competition, previous_id)
+    return Plan(key, competition.version_id, before_that, "Undid the last regrade")
+
+
+def draft(db: Session, competition: Competition, plan: Plan, track: Track = silently) -> Draft:
+    """Rescore into a version that nobody sees yet, in short commits that let uploads through."""
+    results = _rescore(db, competition, plan.key, _uploads(db, competition), track)
+    stored = select(Result.submission_id, *(getattr(Result, name) for name in COMPARED))
+    before = {id_: rest for id_, *rest in db.execute(stored.filter_by(version_id=plan.replaces_id))}
+    changed = sum(
+        before.get(id_) != [values[name] for name in COMPARED] for id_, values in results.items()
+    )
+    unscorable = sum(values["problem"] is not None for values in results.values())
+    current = answer_key(db, competition, plan.replaces_id)
+    is_same_key = plan.key.metric is current.metric and np.array_equal(
+        plan.key.labels, current.labels
+    )
+    if is_same_key and not changed and plan.previous_id == plan.replaces_id:
+        return Draft(plan, plan.replaces_id, len(results), 0, unscorable)
+
+    version_id = store_version(db, competition, plan.key, plan.previous_id).id
+    ids = list(results)
+    try:
+        for start in range(0, len(ids), RESULTS_PER_COMMIT):
+            _insert(
+                db, version_id, {i: results[i] for i in ids[start : start + RESULTS_PER_COMMIT]}
+            )
+            db.commit()
+    except IntegrityError as error:
+        raise Refusal("The competition changed during the regrade. Run it again.") from error
+    climb_all(db, competition, version_id)
+    db.commit()
+    return Draft(plan, version_id, len(results), changed, unscorable)
+
+
+def activate(db: Session, competition: Competition, drafted: Draft, by: Actor) -> None:
+    plan = drafted.plan
+    if drafted.version_id == plan.replaces_id:
+        return
+    lock(db, competition)
+    if competition.version_id != plan.replaces_id:
+        raise Refusal(OVERTAKEN)
+    meanwhile = _uploads(db, competition, lacking_version=drafted.version_id)
+    _insert(db, drafted.version_id, _rescore(db, competition, plan.key, meanwhile, silently))
+    climb_all(db, competition, drafted.version_id)
+    db.get_one(ScoringVersion, drafted.version_id).activated_at = by.now
+    competition.version_id, competition.metric_name = drafted.version_id, plan.key.metric.name
+    db.flush()
+    # What killed regrades left behind.
+    db.execute(delete(ScoringVersion).filter_by(competition_id=competition.id, activated_at=None))
+    record(db, by, competition, f"{plan.description}: {drafted.changed} results changed")
+
+
+def discard(db: Session, drafted: Draft) -> None:
+    db.execute(delete(ScoringVersion).filter_by(id=drafted.version_id, activated_at=None))
+
+
+def _uploads(
+    db: Session, competition: Competition, lacking_version: int | None = None
+) -> dict[str, list[int]]:
+    """Submission ids by the hash of their predictions, oldest first."""
+    uploads = select(Submission.predictions_sha256, Submission.id).join(Team)
+    uploads = uploads.where(Team.competition_id == competition.id).order_by(Submission.id)
+    if lacking_version:
+        has_result = exists().where(
+            Result.submission_id == Submission.id, Result.version_id == lacking_version
+        )
+        uploads = uploads.where(~has_result)
+    by_hash = defaultdict(list)
+    for sha256, submission_id in db.execute(uploads):
+        by_hash[sha256].append(submission_id)
+    return by_hash
+
+
+def _rescore(
+    db: Session,
+    competition: Competition,
+    key: AnswerKey,
+    uploads: dict[str, list[int]],
+    track: Track,
+) -> Results:
+    results: Results = {}
+    vectors = stream_vectors(db, uploads, competition.test_rows)
+    for sha256, predictions in track(vectors, "Regrading", len(uploads)):
+        results |= dict.fromkeys(uploads[sha256], result_values(key, predictions))
+    return results
+
+
+def _insert(db: Session, version_id: int, results: Results) -> None:
+    if results:
+        rows = [
+            values | {"submission_id": submission_id, "version_id": version_id}
+            for submission_id, values in results.items()
+        ]
+        db.connection().execute(insert(Result), rows)
+
+
+def _in_row_order(db: Session, competition: Competition, labels: Labels) -> Vector:
+    if labels.values.size != competition.test_rows:
+        raise Refusal(
+            f"The competition has {competition.test_rows:,} test rows, "
+            f"but the file has {labels.values.size:,} labels."
+        )
+    ids: Sequence[str] | None = expectation_for(db, competition).ids
+    if not labels.ids:
+        return labels.values
+    if not ids:
+        raise Refusal(
+            "These labels have ids and the competition has none, so the rows cannot be matched. "
+            "Give the labels alone, in the order of the test rows."
+        )
+    position = {row_id: index for index, row_id in enumerate(labels.ids)}
+    if missing := [row_id for row_id in ids if row_id not in position]:
+        raise Refusal(f"The file has no label for {len(missing):,} ids, such as {missing[0]!r}.")
+    return labels.values[[position[row_id] for row_id in ids]]
