@@ -1,0 +1,1 @@
+"""Standings, and the pages and commands that show them."""

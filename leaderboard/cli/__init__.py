@@ -1,0 +1,49 @@
+"""The `errorbar` command. Each module in `commands` is one subcommand, imported when it is used."""
+
+import json
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.errors import Refusal
+from leaderboard.cli import commands
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self._modules())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = self._modules().get(cmd_name)
+        return import_module(f"{commands.__name__}.{module}").command if module else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refusal, OSError) as refusal:
+            if isinstance(refusal, BrokenPipeError):
+                raise
+            from leaderboard.cli.output import terminal_safe
+
+            if ctx.meta.get("json"):
+                click.echo(json.dumps({"error": str(refusal)}))
+            raise click.ClickException(terminal_safe(str(refusal))) from refusal
+
+    @staticmethod
+    def _modules() -> dict[str, str]:
+        names = (module.name for module in pkgutil.iter_modules(commands.__path__))
+        return {name.rstrip("_").replace("_", "-"): name for name in names}
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The instance's folder. Default: $ERRORBAR_HOME, or your user data directory.",
+)
+@click.version_option(package_name="errorbar")
+def main(home: Path | None) -> None:
+    """Prediction competitions for machine-learning courses."""

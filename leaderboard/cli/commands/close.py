@@ -1,0 +1,15 @@
+import click
+
+from leaderboard.cli.opening import opened_competition
+from leaderboard.cli.output import say
+from submissions.audit import Actor
+from submissions.competitions import close
+
+
+@click.command()
+@click.argument("slug")
+def command(slug: str) -> None:
+    """Stop taking uploads now."""
+    with opened_competition(slug) as (db, competition):
+        close(db, competition, Actor())
+    say(f"{slug} is closed.")

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+from grader.arrays import to_npy
+from grader.errors import Refusal
+from leaderboard.cli.opening import opened_competition
+from leaderboard.cli.options import FOLDER
+from leaderboard.cli.output import say, warn
+from submissions.datasets import load_dataset
+
+
+@click.command()
+@click.argument("slug")
+@click.argument("folder", metavar="DIR", type=FOLDER)
+@click.option("--hidden", is_flag=True, help="Add y_test.npy and is_public.npy. Keep them secret.")
+def command(slug: str, folder: Path, hidden: bool) -> None:
+    """Write a competition's data to a folder."""
+    with opened_competition(slug) as (db, competition):
+        dataset = load_dataset(db, competition)
+    files = dict(dataset.downloads)
+    if training := dataset.training:
+        files["X_train.npy"] = to_npy(training.x_train)
+        files["y_train.npy"] = to_npy(training.y_train)
+        files["X_test.npy"] = to_npy(training.x_test)
+    assert dataset.is_public is not None
+    secret = {"y_test.npy": to_npy(dataset.labels), "is_public.npy": to_npy(dataset.is_public)}
+    if not (files or hidden):
+        raise Refusal(f"{slug} was made from labels alone, so it has no data for students.")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in (files | secret if hidden else files).items():
+        path = folder / name
+        if name in secret:
+            path.touch(mode=0o600)
+        path.write_bytes(content)
+        say(f"Wrote {path}")
+    if (folder / "y_test.npy").exists():
+        warn(f"{folder} holds the test labels. Do not hand it out.")

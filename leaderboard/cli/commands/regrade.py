@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import click
+
+from grader.metrics import metric_named
+from grader.ranking import Entry
+from grader.reading import read_labels
+from leaderboard.cli.opening import opened_competition
+from leaderboard.cli.options import EXISTING_FILE, METRIC, json_option
+from leaderboard.cli.output import print_json, print_table, say, track, warn
+from leaderboard.phrases import counted, ordinal
+from leaderboard.regrade_preview import Move, moves_under
+from submissions.audit import Actor
+from submissions.regrade import Draft, activate, discard, draft, plan_regrade, plan_undo
+
+
+@click.command()
+@click.argument("slug")
+@click.option("--labels", type=EXISTING_FILE, help="Corrected test labels.")
+@click.option("--metric", type=METRIC, help="Rank by another metric.")
+@click.option("--dry-run", is_flag=True, help="Show who would move, and change nothing.")
+@click.option("--undo", is_flag=True, help="Go back to the labels and metric of before.")
+@json_option
+def command(
+    slug: str, labels: Path | None, metric: str | None, dry_run: bool, undo: bool, as_json: bool
+) -> None:
+    """Rescore every stored file."""
+    if undo and (labels or metric):
+        raise click.UsageError("--undo takes neither --labels nor --metric.")
+    corrected = read_labels(labels.read_bytes()) if labels else None
+    with opened_competition(slug) as (db, competition):
+        if undo:
+            plan = plan_undo(db, competition)
+        else:
+            plan = plan_regrade(
+                db, competition, corrected, metric_named(metric) if metric else None
+            )
+        drafted = draft(db, competition, plan, track)
+        moves = moves_under(db, competition, drafted)
+        if dry_run:
+            discard(db, drafted)
+        else:
+            activate(db, competition, drafted, Actor())
+    if as_json:
+        print_json(
+            {
+                "regraded": drafted.regraded,
+                "changed": drafted.changed,
+                "unscorable": drafted.unscorable,
+                "dry_run": dry_run,
+                "moves": [move.as_json() for move in moves],
+            }
+        )
+    else:
+        _describe(drafted, moves, dry_run)
+    if drafted.unscorable:
+        warn(f"{counted(drafted.unscorable, 'file')} cannot be scored by {plan.key.metric.title}.")
+
+
+def _describe(drafted: Draft, moves: list[Move], dry_run: bool) -> None:
+    def place(entry: Entry | None) -> str:
+        return f"{ordinal(entry.rank)}  {entry.score}" if entry and entry.rank else "not ranked"
+
+    changed = f"{counted(drafted.changed, 'score')} {'would change' if dry_run else 'changed'}"
+    say(f"Rescored {counted(drafted.regraded, 'file')}; {changed}.")
+    if moves:
+        rows = [(move.split, move.name, place(move.before), place(move.after)) for move in moves]
+        print_table(["Board", "Team", "Before", "After"], rows)
+    else:
+        say("No team would move." if dry_run else "No team moved.")
+    if dry_run:
+        say("This was a dry run: the board is as it was.")

@@ -1,0 +1,15 @@
+import click
+
+from leaderboard.cli.opening import opened_competition
+from leaderboard.cli.output import say
+from submissions.audit import Actor
+from submissions.competitions import reopen
+
+
+@click.command()
+@click.argument("slug")
+def command(slug: str) -> None:
+    """Take uploads again after `close`, subject to the deadline."""
+    with opened_competition(slug) as (db, competition):
+        reopen(db, competition, Actor())
+    say(f"{slug} is open again, subject to its deadline.")

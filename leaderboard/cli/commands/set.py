@@ -1,0 +1,30 @@
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from leaderboard.cli.opening import opened_competition
+from leaderboard.cli.options import json_option
+from leaderboard.cli.output import print_json, print_table
+from leaderboard.cli.setting_options import setting_options, with_options
+from submissions.audit import Actor
+from submissions.clock import zone_named
+from submissions.competitions import configure
+
+
+@click.command()
+@click.argument("slug")
+@setting_options
+@json_option
+def command(slug: str, as_json: bool, **options: Any) -> None:
+    """Change a competition's settings, and show them."""
+    with opened_competition(slug) as (db, competition):
+        settings = with_options(competition.settings, options)
+        configure(db, competition, settings, Actor())
+    shown = asdict(settings)
+    if settings.deadline:
+        shown["deadline"] = settings.deadline.astimezone(zone_named(settings.timezone)).isoformat()
+    if as_json:
+        print_json(shown)
+    else:
+        print_table(["Setting", "Value"], [(k, v) for k, v in shown.items() if k != "description"])

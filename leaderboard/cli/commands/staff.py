@@ -1,0 +1,28 @@
+import click
+
+from leaderboard.cli.opening import opened_database
+from leaderboard.cli.options import course_option, json_option
+from leaderboard.cli.output import print_json, say
+from submissions.audit import Actor
+from submissions.courses import STAFF_ROLES, add_staff, course_named, member_with_login
+from submissions.credentials import new_sign_in_url
+
+
+@click.command()
+@click.argument("email")
+@click.option("--name", default="")
+@click.option("--role", type=click.Choice(STAFF_ROLES), help="Default: theirs, or instructor.")
+@course_option
+@json_option
+def command(email: str, name: str, role: str | None, course: str | None, as_json: bool) -> None:
+    """Add someone to the staff, or let them back in, with a one-time link."""
+    by = Actor()
+    with opened_database() as db:
+        chosen = course_named(db, course)
+        known = member_with_login(db, chosen, email)
+        role = role or (known.role if known and known.is_staff else "instructor")
+        url = new_sign_in_url(db, add_staff(db, chosen, email, name, role, by), by.now)
+    if as_json:
+        print_json({"email": email, "role": role, "sign_in_url": url})
+    else:
+        say(f"Sign in as {role}: {url}")

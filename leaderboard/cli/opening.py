@@ -1,0 +1,45 @@
+"""Opens the instance that the command line names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+from sqlalchemy.exc import DatabaseError
+from sqlalchemy.orm import Session
+
+from grader.errors import Refusal
+from hidden_data.imported import NamedFile
+from submissions.competitions import competition_at
+from submissions.instance import Instance
+from submissions.models import Competition
+
+
+@contextmanager
+def opened_instance() -> Iterator[Instance]:
+    home = click.get_current_context().find_root().params["home"]
+    try:
+        instance = Instance.from_environment(home)
+        try:
+            yield instance
+        finally:
+            instance.engine.dispose()
+    except DatabaseError as error:
+        raise Refusal(f"The database failed: {error.orig}") from error
+
+
+@contextmanager
+def opened_database() -> Iterator[Session]:
+    """Commits when the block ends well."""
+    with opened_instance() as instance, instance.transaction() as db:
+        yield db
+
+
+@contextmanager
+def opened_competition(slug: str) -> Iterator[tuple[Session, Competition]]:
+    with opened_database() as db:
+        yield db, competition_at(db, slug)
+
+
+def named_file(path: Path) -> NamedFile:
+    return NamedFile(path.name, path.read_bytes())

@@ -1,0 +1,32 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+
+import click
+
+from grader.metrics import METRICS
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+METRIC = click.Choice(list(METRICS), case_sensitive=False)
+
+
+def _remember_json(ctx: click.Context, _option: click.Parameter, wanted: bool) -> bool:
+    ctx.meta["json"] = wanted
+    return wanted
+
+
+json_option = click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    callback=_remember_json,
+    help="Write one JSON document to standard output.",
+)
+paths_argument = click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+)
+course_option = click.option("--course", help="The course's name. Not needed if there is only one.")
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 is any."
+)

@@ -1,0 +1,90 @@
+"""Writes to the terminal. Users' text is never markup or an escape sequence here."""
+
+import json
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import click
+
+from grader.batch import RefusedFile
+from grader.precision import Estimate
+from grader.progress import Item
+from grader.ranking import Board
+from leaderboard.phrases import rank_range
+
+UNLIMITED_WIDTH = 10_000
+
+
+def terminal_safe(text: str) -> str:
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def say(*lines: str, err: bool = False) -> None:
+    for line in lines:
+        click.echo(terminal_safe(line), err=err)
+
+
+def warn(text: str) -> None:
+    say(f"Warning: {text}", err=True)
+
+
+def print_json(document: Any) -> None:
+    click.echo(json.dumps(document, indent=2, allow_nan=False))
+
+
+def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+    """A progress bar on standard error, or one line when that is not a terminal."""
+    if not sys.stderr.isatty():
+        say(f"{description}: {total:,}", err=True)
+        return items
+    from rich import progress
+    from rich.console import Console
+
+    return progress.track(items, description, total, console=Console(stderr=True))
+
+
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[int] = ()
+) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = [
+        Column(Text(header), justify="right" if index in right else "left", overflow="fold")
+        for index, header in enumerate(headers)
+    ]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else terminal_safe(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH).print(table)
+
+
+def print_board(board: Board, people: dict[int | None, str] | None = None) -> None:
+    if not board.entries:
+        say("Nothing has been scored yet.")
+        return
+    others = list(dict.fromkeys(name for entry in board.entries for name in entry.beside))
+    headers = ["Rank", "Name", board.metric.title, "± SE", *others, "Could be"]
+    rows = [
+        [
+            entry.rank or "ref",
+            entry.name,
+            *_figures(entry.score),
+            *(f"{entry.beside[name].value:.6g}" if name in entry.beside else "" for name in others),
+            rank_range(entry),
+            *([people.get(entry.team_id)] if people else []),
+        ]
+        for entry in board.entries
+    ]
+    print_table([*headers, "Who"] if people else headers, rows, right=(0, 2, 3))
+
+
+def print_refused(refused: Sequence[RefusedFile]) -> None:
+    say(*(f"Refused {each.file}: {each.reason}" for each in refused), err=True)
+
+
+def _figures(score: Estimate) -> tuple[str, str]:
+    return f"{score.value:#.6g}", f"{score.se:#.3g}"

@@ -1,0 +1,67 @@
+"""A sample class on the lab challenge. Its teams are real models, uploaded like anyone's."""
+
+from datetime import timedelta
+from typing import Any
+
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.tree import DecisionTreeRegressor
+from sqlalchemy.orm import Session
+
+from grader.arrays import to_npy
+from grader.progress import Track
+from hidden_data.generated import generate
+from hidden_data.imported import NamedFile
+from leaderboard.creation import Proposal, set_up
+from submissions.audit import Actor
+from submissions.courses import add_member
+from submissions.intake import Upload, accept
+from submissions.models import Competition, Course
+from submissions.settings import Settings
+from submissions.teams import found_team
+
+TASK = """\
+Predict `y` for each row of `X_test.npy` from ten features. The target has **no noise**, so a
+perfect score is possible. Can you beat the references?
+
+Teams whose codenames begin with *sample* are scikit-learn models that come with this demo.
+"""
+
+
+def sample_models() -> dict[str, list[Any]]:
+    def polynomial(degree: int, alpha: float = 1) -> Any:
+        return make_pipeline(PolynomialFeatures(degree), Ridge(alpha))
+
+    def boosting(rounds: int) -> Any:
+        return HistGradientBoostingRegressor(max_iter=rounds, early_stopping=False, random_state=0)
+
+    return {
+        "heron": [LinearRegression(), boosting(30), boosting(200)],
+        "lynx": [polynomial(2), polynomial(3)],
+        "marten": [polynomial(3, alpha=300)],
+        "newt": [KNeighborsRegressor(1), KNeighborsRegressor(10)],
+        "puffin": [DecisionTreeRegressor(max_depth=6, random_state=0)],
+        "wren": [boosting(80)],
+    }
+
+
+def create_demo(db: Session, course: Course, track: Track) -> Competition:
+    by, dataset = Actor("demo"), generate("lab", seed=0)
+    settings = Settings(
+        "The lab challenge", TASK, team_size=3, deadline=by.now + timedelta(days=14)
+    )
+    competition = set_up(db, course, Proposal("lab", settings, dataset), by, track)
+    assert dataset.training
+    x_train, y_train = dataset.training.x_train, dataset.training.y_train
+    teams = sample_models()
+    for animal, models in track(teams.items(), "Uploading sample teams", len(teams)):
+        member = add_member(db, course, f"{animal}@sample.invalid", f"Sample student ({animal})")
+        team = found_team(db, competition, member, f"sample {animal}")
+        for model in models:
+            predictions = model.fit(x_train, y_train).predict(dataset.training.x_test)
+            file = NamedFile(f"pred_{animal}.npy", to_npy(predictions))
+            accept(db, competition, team, member, Upload(file, Actor().now))
+    return competition

@@ -1,0 +1,58 @@
+"""Boards and charts as HTML with inline SVG, for the site and for static pages alike."""
+
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from grader.metrics import metric_named
+from grader.ranking import Board
+from leaderboard import phrases
+from leaderboard.drawing.axis import Axis
+from leaderboard.history import OwnUpload
+
+_templates = Environment(
+    loader=PackageLoader(__name__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals["rank_range"] = phrases.rank_range
+
+
+def board_table(board: Board) -> Markup:
+    """The ranking, with a column of error bars and the references as lines through it."""
+    others = dict.fromkeys(name for entry in board.entries for name in entry.beside)
+    return Markup(
+        _templates.get_template("board.html").render(
+            board=board,
+            axis=Axis(board.metric, [entry.score for entry in board.entries]),
+            others=[metric_named(name) for name in others],
+            has_moves=any(entry.moved is not None for entry in board.entries),
+        )
+    )
+
+
+def highlight(table: Markup, team_id: int) -> Markup:
+    """Mark the reader's own row in a shared table. Users' text is escaped, so it cannot match."""
+    row = f'<tr data-team="{team_id}"'
+    return Markup(str(table).replace(row, f'{row} aria-current="true"', 1))
+
+
+def progress_chart(board: Board, uploads: Sequence[OwnUpload]) -> Markup:
+    """A team's scores in the order they came, against the references."""
+    points = [
+        (number, upload.score)
+        for number, upload in enumerate(uploads, 1)
+        if upload.score and not upload.voided
+    ]
+    if not points:
+        return Markup()
+    scores = [score for _, score in points] + [entry.score for entry in board.references]
+    return Markup(
+        _templates.get_template("progress.html").render(
+            board=board, points=points, count=len(uploads), axis=Axis(board.metric, scores)
+        )
+    )

@@ -1,0 +1,128 @@
+"""A team's own uploads, with only the scores that it may see."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Select, null, select, true
+from sqlalchemy.orm import Session
+
+from grader.metrics import metric_named
+from grader.precision import Estimate
+from submissions.counting import Scope, counted_id_of, picks_of
+from submissions.limits import is_late
+from submissions.models import CheckpointEntry, Competition, Result, Submission, Team
+
+Status = Literal["scored", "withheld", "sealed", "unscorable"]
+
+
+@dataclass(frozen=True)
+class OwnUpload:
+    id: int
+    sha256: str
+    filename: str
+    received_at: datetime
+    remarks: list[str]
+    note: str
+    code_filename: str | None
+    late: bool
+    voided: bool
+    status: Status
+    problem: str | None
+    score: Estimate | None
+    final_score: Estimate | None
+    """None until the reveal."""
+
+    def as_json(self) -> dict[str, Any]:
+        document = {
+            "id": self.id,
+            "sha256": self.sha256,
+            "score": self.score.value if self.score else None,
+            "se": self.score.se if self.score else None,
+            "status": self.status,
+            "filename": self.filename,
+            "received_at": self.received_at.isoformat(),
+            "remarks": self.remarks,
+            "note": self.note,
+            "late": self.late,
+            "voided": self.voided,
+        }
+        if self.final_score:
+            document |= {"final_score": self.final_score.value, "final_se": self.final_score.se}
+        return document
+
+
+@dataclass(frozen=True)
+class History:
+    uploads: list[OwnUpload]
+    """Oldest first."""
+    picked: set[int]
+    counting: set[int]
+
+
+def history_of(db: Session, competition: Competition, team: Team) -> History:
+    picked = set(picks_of(db, competition, team))
+    metric, scope = metric_named(competition.metric_name), Scope(competition.version_id)
+    uploads = own_uploads(db, competition, team)
+    scorable = {upload.id for upload in uploads if not upload.problem}
+    by_rule = counted_id_of(db, competition, metric, scope, team)
+    return History(uploads, picked, picked & scorable or ({by_rule} if by_rule else set()))
+
+
+def own_uploads(
+    db: Session, competition: Competition, team: Team, only: int | None = None
+) -> list[OwnUpload]:
+    query = _with_results(competition).where(Submission.team_id == team.id)
+    if only is not None:
+        query = query.where(Submission.id == only)
+    hidden: Status = "sealed" if competition.settings.feedback == "sealed" else "withheld"
+    return [
+        OwnUpload(
+            id=upload.id,
+            sha256=upload.file_sha256,
+            filename=upload.filename,
+            received_at=upload.received_at,
+            remarks=upload.remarks,
+            note=upload.note,
+            code_filename=upload.code_filename,
+            late=is_late(competition, team, upload),
+            voided=upload.voided,
+            status="unscorable" if problem else "scored" if is_visible else hidden,
+            problem=problem,
+            score=_rounded(score, se) if is_visible else None,
+            final_score=_rounded(final, final_se),
+        )
+        for upload, is_visible, problem, score, se, final, final_se in db.execute(query)
+    ]
+
+
+def _with_results(competition: Competition) -> Select[Any, Any, Any, Any, Any, Any, Any]:
+    # Before the reveal, the private columns are not even read.
+    is_final = competition.revealed_at and competition.private_rows
+    final, final_se = (Result.final_score, Result.final_se) if is_final else (null(), null())
+    return (
+        select(
+            Submission,
+            _is_visible(competition),
+            Result.problem,
+            Result.public_score,
+            Result.public_se,
+            final,
+            final_se,
+        )
+        .join(Result)
+        .where(Result.version_id == competition.version_id)
+        .order_by(Submission.received_at, Submission.id)
+    )
+
+
+def _is_visible(competition: Competition) -> ColumnElement[bool]:
+    if competition.revealed_at or competition.settings.feedback == "live":
+        return true()
+    if competition.settings.feedback == "ladder":
+        return Result.released.is_(True)
+    return select(CheckpointEntry).where(CheckpointEntry.submission_id == Submission.id).exists()
+
+
+def _rounded(value: float | None, se: float | None) -> Estimate | None:
+    return None if value is None or se is None else Estimate(value, se).rounded()

@@ -1,0 +1,58 @@
+"""Runs the site on granian."""
+
+import socket
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from grader.errors import Refusal
+from submissions.instance import Instance
+
+# A thread waits while its upload trickles in, so there must be many more than cores.
+THREADS_PER_WORKER = 32
+
+
+def free_port(host: str, port: int) -> int:
+    """Granian shares ports, so without this a second server would silently take half the class."""
+    try:
+        family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
+        with socket.create_server((host, port), family=family) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise Refusal(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from error
+
+
+def address_of(host: str, port: int) -> str:
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
+def serve(instance: Instance, host: str, port: int, workers: int) -> None:
+    # Workers must not inherit open database connections.
+    instance.engine.dispose()
+    server = Granian(
+        "errorbar",
+        address=str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0]),
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=workers,
+        blocking_threads=THREADS_PER_WORKER,
+        respawn_failed_workers=True,
+        workers_kill_timeout=30,
+        websockets=False,
+        log_level=LogLevels.error,
+    )
+    # Granian's own loader puts the working directory first on the path, where a course's
+    # grader.py or submissions/ would shadow our packages.
+    loader = partial(_load_app, instance.home, instance.database_url)
+    server.serve(target_loader=loader, wrap_loader=False)
+
+
+def _load_app(home: Path, database_url: str) -> Any:
+    from leaderboard.web import create_app
+
+    return create_app(Instance(home, database_url))

@@ -1,0 +1,82 @@
+"""The board that students and visitors get: rounded, with no private figure until the reveal."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import Condition
+from typing import Any, Literal
+
+from cachetools import LRUCache, cached
+from sqlalchemy.orm import Session
+
+from grader.metrics import metric_named
+from grader.ranking import Board
+from leaderboard.standings import board_for, with_moves
+from submissions.checkpoints import published_checkpoints
+from submissions.counting import Scope
+from submissions.errors import NotFound
+from submissions.models import Competition
+
+Stage = Literal["live", "sealed", "checkpoint", "final"]
+
+
+@dataclass(frozen=True, eq=False)
+class StudentBoard:
+    stage: Stage
+    rows: int
+    """How many test rows the scores rest on."""
+    whole: Board
+    """Every entry, so that a team below the cut can be told its own place."""
+    top: int
+    checkpoint: str | None
+    checkpoints: list[tuple[int, str]]
+
+    @cached_property
+    def shown(self) -> Board:
+        entries = [
+            entry for entry in self.whole.entries if not self.top or (entry.rank or 0) <= self.top
+        ]
+        return replace(self.whole, entries=entries)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.shown.as_json() | {"stage": self.stage, "checkpoint": self.checkpoint}
+
+
+@cached(
+    LRUCache(16),
+    key=lambda db, competition, view="": (competition.uid, competition.revision, view),
+    condition=Condition(),
+)
+def student_board(db: Session, competition: Competition, view: str = "") -> StudentBoard:
+    """`view` is empty for the current board, `public`, or a published checkpoint's id."""
+    settings, is_revealed = competition.settings, competition.revealed_at is not None
+    published = {str(each.id): each for each in published_checkpoints(db, competition)}
+    if view not in ("", "public", *published):
+        raise NotFound("There is no such board.")
+    checkpoint = published.get(view)
+    is_sealed = settings.feedback == "sealed" and not is_revealed
+    if is_sealed and published and not checkpoint:
+        checkpoint = list(published.values())[-1]
+    scope = Scope(
+        competition.version_id,
+        released_only=settings.feedback == "ladder" and not is_revealed,
+        checkpoint_id=checkpoint.id if checkpoint else None,
+    )
+
+    stage: Stage = "checkpoint" if checkpoint else "live"
+    rows = competition.public_rows
+    if is_sealed and not checkpoint:
+        stage, board = "sealed", Board(metric_named(competition.metric_name), [])
+    else:
+        board = board_for(db, competition, "public", scope, with_hidden=is_revealed)
+    if is_revealed and not view:
+        final = board_for(db, competition, "private", replace(scope, final=True), with_hidden=True)
+        stage, rows = "final", competition.private_rows or rows
+        board = with_moves(final, board) if competition.private_rows else final
+    return StudentBoard(
+        stage,
+        rows,
+        board.rounded(),
+        settings.board_top,
+        checkpoint.name if checkpoint else None,
+        [(each.id, each.name) for each in published.values()],
+    )

@@ -1,0 +1,5 @@
+"""The site and its API."""
+
+from leaderboard.web.app import create_app
+
+__all__ = ["create_app"]

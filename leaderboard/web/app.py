@@ -1,0 +1,77 @@
+"""Builds the Flask application."""
+
+import os
+from datetime import timedelta
+
+from flask import Flask, Response, request
+from flask_wtf import CSRFProtect
+from werkzeug.routing import IntegerConverter
+
+from grader.reading import MAX_UPLOAD_BYTES
+from leaderboard.web import context, errors, identity, templating, views
+from submissions.blobs import sha256_of
+from submissions.instance import Instance
+
+FORM_OVERHEAD_BYTES = 2**18
+MAX_STAFF_REQUEST_BYTES = 2**30
+
+SECURITY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    # Sign-in links and invitations are secrets in the address.
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class RowId(IntegerConverter):
+    """`<id:...>` in a route: a number that fits a database's integer column."""
+
+    regex = r"[0-9]{1,9}"
+
+
+def create_app(instance: Instance | None = None) -> Flask:
+    instance = instance or Instance.from_environment()
+    secret_key = instance.secret_key()
+    app = Flask(__name__)
+    app.config.update(
+        SECRET_KEY=secret_key,
+        # Browsers share cookies between ports, and a demo often runs beside the real site.
+        SESSION_COOKIE_NAME=f"errorbar_{sha256_of(secret_key.encode())[:8]}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=os.environ.get("ERRORBAR_URL", "").startswith("https://"),
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES + FORM_OVERHEAD_BYTES,
+        # A form left open all evening must still work a minute before the deadline.
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    app.url_map.converters["id"] = RowId
+    context.install(app, instance)
+    identity.install(app)
+    errors.install(app)
+    templating.install(app)
+    app.before_request(_let_staff_send_data_sets)
+    app.after_request(_add_security_headers)
+    csrf = CSRFProtect(app)
+    for blueprint in views.blueprints():
+        app.register_blueprint(blueprint)
+        # The API takes no cookie for anything that writes.
+        if blueprint.name.startswith("api"):
+            csrf.exempt(blueprint)
+    return app
+
+
+def _let_staff_send_data_sets() -> None:
+    is_staff_form = request.method == "POST" and request.path.startswith("/staff/")
+    if is_staff_form and any(member.is_staff for member in identity.signed_in_members()):
+        request.max_content_length = MAX_STAFF_REQUEST_BYTES
+
+
+def _add_security_headers(response: Response) -> Response:
+    for name, value in SECURITY_HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response

@@ -1,0 +1,64 @@
+"""Reads forms, and shows one again with its refusal and what was typed."""
+
+import io
+from collections.abc import Callable
+
+from flask import Response, request, send_file
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Refusal, UnusableFile
+from hidden_data.imported import NamedFile
+from leaderboard.web.context import db
+from leaderboard.web.errors import headers_for, status_of
+
+
+def form_page(
+    show: Callable[[str | None], str], submit: Callable[[], ResponseReturnValue]
+) -> ResponseReturnValue:
+    """Show the form, or on POST submit it and commit."""
+    if request.method != "POST":
+        return show(None)
+    try:
+        response = submit()
+    except Refusal as refusal:
+        db().rollback()
+        return show(str(refusal)), status_of(refusal), headers_for(refusal)
+    db().commit()
+    return response
+
+
+def typed(name: str) -> str:
+    return request.form.get(name, "").replace("\0", "")
+
+
+def typed_number(name: str, what: str) -> float | None:
+    text = typed(name).strip()
+    try:
+        return float(text) if text else None
+    except ValueError as error:
+        raise Refusal(f"Write the {what} as a number, such as 0.25, not as {text!r}.") from error
+
+
+def typed_count(name: str, what: str) -> int | None:
+    text = typed(name).strip()
+    if text and not (text.isascii() and text.isdigit() and len(text) < 50):
+        raise Refusal(f"Write the {what} as a whole number, not as {text!r}.")
+    return int(text) if text else None
+
+
+def attached(name: str) -> NamedFile | None:
+    file = request.files.get(name)
+    return NamedFile(file.filename, file.read()) if file and file.filename else None
+
+
+def required_file(name: str, what: str) -> NamedFile:
+    if file := attached(name):
+        return file
+    raise UnusableFile(f"No file arrived. Attach {what} as the multipart field '{name}'.")
+
+
+def as_download(name: str, content: bytes) -> Response:
+    """Always saved, never shown: users' files must not run as pages of this site."""
+    return send_file(
+        io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name
+    )

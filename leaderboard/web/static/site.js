@@ -1,0 +1,39 @@
+// Every page works without this script. It adds live refresh and drag-and-drop.
+
+const REFRESH_MILLISECONDS = 5000;
+
+async function refreshBoard() {
+  const shown = document.getElementById("live");
+  if (document.hidden) return;
+  const response = await fetch(location.href, {
+    headers: { "X-Shown-Revision": shown.dataset.revision },
+  });
+  if (response.status !== 200) return;
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const fresh = page.getElementById("live");
+  if (!fresh) return;
+  const before = shown.querySelector(".scrolls");
+  const [hadFocus, left] = [before === document.activeElement, before?.scrollLeft];
+  shown.replaceWith(fresh);
+  const after = fresh.querySelector(".scrolls");
+  after?.scrollTo({ left });
+  if (hadFocus) after?.focus({ preventScroll: true });
+}
+
+if (document.getElementById("live")) {
+  // A failed refresh leaves the last board up, and the next one tries again.
+  setInterval(() => refreshBoard().catch(() => {}), REFRESH_MILLISECONDS);
+}
+
+for (const zone of document.querySelectorAll(".drop")) {
+  zone.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    zone.classList.add("hovering");
+  });
+  zone.addEventListener("dragleave", () => zone.classList.remove("hovering"));
+  zone.addEventListener("drop", (event) => {
+    event.preventDefault();
+    zone.classList.remove("hovering");
+    zone.querySelector("input").files = event.dataTransfer.files;
+  });
+}

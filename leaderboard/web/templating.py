@@ -1,0 +1,51 @@
+"""What templates can call."""
+
+from datetime import datetime
+from functools import cache, lru_cache
+from zoneinfo import available_timezones
+
+from flask import Flask
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from grader.metrics import METRICS, metric_named
+from leaderboard import phrases
+from leaderboard.web.identity import signed_in_members
+from submissions.clock import spoken, zone_named
+
+# Raw HTML stays text, and markdown-it drops javascript: links by itself.
+_markdown = MarkdownIt("js-default", {"html": False})
+
+
+@lru_cache(maxsize=32)
+def markdown(text: str) -> Markup:
+    return Markup(_markdown.render(text))
+
+
+def as_typed(moment: datetime | None, zone_name: str) -> str:
+    """A time as a datetime-local input holds it."""
+    return f"{moment.astimezone(zone_named(zone_name)):%Y-%m-%dT%H:%M:%S}" if moment else ""
+
+
+@cache
+def zone_names() -> list[str]:
+    return sorted(available_timezones())
+
+
+def install(app: Flask) -> None:
+    environment = app.jinja_env
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.filters.update(
+        markdown=markdown,
+        spoken=spoken,
+        as_typed=as_typed,
+        ordinal=phrases.ordinal,
+        counted=phrases.counted,
+        rank_range=phrases.rank_range,
+    )
+    environment.globals.update(
+        metrics=METRICS,
+        metric_named=metric_named,
+        zone_names=zone_names,
+        signed_in_members=signed_in_members,
+    )

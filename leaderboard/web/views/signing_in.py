@@ -1,0 +1,86 @@
+"""Signing in with a password or a one-time link, and signing out."""
+
+import re
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from leaderboard.web.context import db
+from leaderboard.web.forms import form_page, typed
+from leaderboard.web.identity import sign_in, sign_out
+from submissions.clock import utc_now
+from submissions.competitions import competitions_of
+from submissions.courses import create_first_instructor
+from submissions.credentials import (
+    DEAD_LINK,
+    hash_password,
+    link_owner,
+    members_with_password,
+    set_password,
+    use_link,
+)
+from submissions.errors import NotFound
+from submissions.models import Member
+
+blueprint = Blueprint("signing_in", __name__)
+
+
+@blueprint.route("/sign-in", methods=["GET", "POST"])
+def with_password() -> ResponseReturnValue:
+    def submit() -> ResponseReturnValue:
+        password = request.form.get("password", "")
+        members = members_with_password(db(), typed("email"), password, utc_now())
+        sign_in(members)
+        return redirect(landing_page(members[0], request.args.get("next", "")), 303)
+
+    return form_page(lambda error: render_template("sign_in.html", error=error), submit)
+
+
+@blueprint.route("/sign-in/<secret>", methods=["GET", "POST"])
+def with_link(secret: str) -> ResponseReturnValue:
+    member = link_owner(db(), secret, utc_now())
+    if member is None:
+        raise NotFound(DEAD_LINK)
+
+    def submit() -> ResponseReturnValue:
+        if password := request.form.get("password"):
+            set_password([member], hash_password(password))
+        use_link(db(), secret, utc_now())
+        sign_in([member])
+        return redirect(landing_page(member), 303)
+
+    return form_page(lambda error: render_template("link.html", member=member, error=error), submit)
+
+
+@blueprint.route("/set-up/<secret>", methods=["GET", "POST"])
+def set_up(secret: str) -> ResponseReturnValue:
+    if link_owner(db(), secret, utc_now()):
+        raise NotFound(DEAD_LINK)
+
+    def submit() -> ResponseReturnValue:
+        password_hash = hash_password(request.form.get("password", ""))
+        use_link(db(), secret, utc_now())
+        sign_in(
+            create_first_instructor(
+                db(), typed("course"), typed("email"), typed("name"), password_hash, utc_now()
+            )
+        )
+        return redirect(url_for("site.home"), 303)
+
+    return form_page(lambda error: render_template("set_up.html", error=error), submit)
+
+
+@blueprint.post("/sign-out")
+def out() -> ResponseReturnValue:
+    sign_out()
+    return redirect(url_for("site.home"), 303)
+
+
+def landing_page(member: Member, wanted: str = "") -> str:
+    # Only a plain path on this site, so that a crafted link cannot send anyone elsewhere.
+    if re.fullmatch(r"(/[\w.-]+)+", wanted, flags=re.ASCII):
+        return wanted
+    competitions = competitions_of(db(), [member.course_id])
+    if len(competitions) == 1 and not member.is_staff:
+        return url_for("competition.page", slug=competitions[0].slug)
+    return url_for("site.home")

@@ -1,0 +1,25 @@
+"""The front page and the health check."""
+
+from flask import Blueprint, render_template
+from sqlalchemy import select
+
+from leaderboard.web.context import db
+from leaderboard.web.identity import signed_in_members
+from submissions.competitions import competitions_of, open_to_visitors
+from submissions.models import Course
+
+blueprint = Blueprint("site", __name__)
+
+
+@blueprint.get("/")
+def home() -> str:
+    members = signed_in_members()
+    courses = [member.course_id for member in members]
+    competitions = competitions_of(db(), courses) if members else open_to_visitors(db())
+    return render_template("home.html", members=members, competitions=competitions)
+
+
+@blueprint.get("/healthz")
+def health() -> dict[str, str]:
+    db().execute(select(Course.id).limit(1))
+    return {"status": "ok"}

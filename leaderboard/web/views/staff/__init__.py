@@ -1,0 +1,1 @@
+"""Pages for staff. All their addresses begin with /staff/."""

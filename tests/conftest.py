@@ -1,0 +1,42 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.classroom import Classroom
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_real_instance(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("ERRORBAR_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ERRORBAR_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("submissions.credentials.PASSWORD_METHOD", "pbkdf2:sha256:1")
+
+
+@pytest.fixture
+def room(tmp_path):
+    """An empty instance."""
+    with Classroom(tmp_path / "home") as room:
+        yield room
+
+
+@pytest.fixture
+def contest(room):
+    """A small competition with the default rules."""
+    return room.contest()
+
+
+@pytest.fixture
+def student(contest):
+    return contest.student("otter")
