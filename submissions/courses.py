@@ -37,6 +37,11 @@ def new_class_code() -> str:
     return "-".join("".join(secrets.choice(CODE_ALPHABET) for _ in range(4)) for _ in range(2))
 
 
+def renew_class_code(db: Session, course: Course, by: Actor) -> None:
+    course.class_code = new_class_code()
+    record(db, by, course, "Replaced the class code")
+
+
 def course_named(db: Session, name: str | None, *, create: bool = False) -> Course:
     """Without a name, the only course."""
     courses = db.scalars(select(Course).order_by(Course.id)).all()
@@ -65,6 +70,20 @@ def member_with_login(db: Session, course: Course, login: str) -> Member | None:
     return db.scalar(select(Member).filter_by(course_id=course.id, login=folded(login)))
 
 
+def member_in(db: Session, course_id: int, member_id: int) -> Member:
+    if member := db.scalar(select(Member).filter_by(id=member_id, course_id=course_id)):
+        return member
+    raise NotFound("This course has no such member.")
+
+
+def member_known_as(db: Session, course_id: int, email_or_id: str) -> Member:
+    wanted = folded(email_or_id)
+    for member in members_of(db, course_id):
+        if wanted in (member.login, folded(member.student_id or "") or None):
+            return member
+    raise NotFound(f"Nobody in this course has the email or student id {email_or_id!r}.")
+
+
 def add_member(db: Session, course: Course, email: str, name: str = "") -> Member:
     """Find or add someone whom staff vouch for."""
     email, name = checked_email(email), one_line(name, "name", 200)
@@ -90,6 +109,8 @@ def add_staff(db: Session, course: Course, email: str, name: str, role: str, by:
 
 
 def remove_staff(db: Session, member: Member, by: Actor) -> None:
+    if not member.is_staff:
+        raise NotFound("That person is not on the staff.")
     lock_course(db, member.course)
     _keep_an_instructor(db, member)
     record(db, by, member.course, f"Removed {member.display_name} from the staff")

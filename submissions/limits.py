@@ -58,6 +58,19 @@ def why_closed(competition: Competition, team: Team | None, now: datetime) -> st
     return None
 
 
+def stage_of(competition: Competition, now: datetime) -> str:
+    settings = competition.settings
+    if competition.revealed_at:
+        return "final results"
+    if competition.closed_at:
+        return "closed"
+    if settings.deadline is None:
+        return "open"
+    if now <= settings.deadline:
+        return f"open until {spoken(settings.deadline, settings.timezone)}"
+    return "taking late uploads" if settings.accept_late else "past its deadline"
+
+
 def check_open(competition: Competition, team: Team | None, now: datetime) -> None:
     if reason := why_closed(competition, team, now):
         raise NotAllowed(reason)

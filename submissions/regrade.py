@@ -60,13 +60,21 @@ def plan_regrade(
     labels: Labels | None = None,
     metric: Metric | None = None,
 ) -> Plan:
-    key, changes = answer_key(db, competition), []
-    if labels:
-        key = replace(key, labels=_in_row_order(db, competition, labels))
-        changes.append("corrected labels")
-    if metric:
-        key = replace(key, metric=metric)
-        changes.append(f"the metric {metric.name}")
+    current = answer_key(db, competition)
+    values = _in_row_order(db, competition, labels) if labels else current.labels
+    return _plan(db, competition, replace(current, labels=values, metric=metric or current.metric))
+
+
+def plan_as_previewed(db: Session, competition: Competition, version_id: int) -> Plan:
+    """The labels and metric of a draft that staff have looked at, in an earlier request."""
+    drafts = select(ScoringVersion).filter_by(competition_id=competition.id, activated_at=None)
+    if db.scalar(drafts.filter_by(id=version_id)) is None:
+        raise Refusal(OVERTAKEN)
+    return _plan(db, competition, answer_key(db, competition, version_id))
+
+
+def _plan(db: Session, competition: Competition, key: AnswerKey) -> Plan:
+    changes = _differences(key, answer_key(db, competition))
     for name in (key.metric.name, *competition.settings.other_metrics):
         key.check(metric_named(name))
     description = f"Regraded with {' and '.join(changes)}" if changes else "Regraded"
@@ -91,10 +99,7 @@ def draft(db: Session, competition: Competition, plan: Plan, track: Track = sile
         before.get(id_) != [values[name] for name in COMPARED] for id_, values in results.items()
     )
     unscorable = sum(values["problem"] is not None for values in results.values())
-    current = answer_key(db, competition, plan.replaces_id)
-    is_same_key = plan.key.metric is current.metric and np.array_equal(
-        plan.key.labels, current.labels
-    )
+    is_same_key = not _differences(plan.key, answer_key(db, competition, plan.replaces_id))
     if is_same_key and not changed and plan.previous_id == plan.replaces_id:
         return Draft(plan, plan.replaces_id, len(results), 0, unscorable)
 
@@ -133,6 +138,11 @@ def activate(db: Session, competition: Competition, drafted: Draft, by: Actor) -
 
 def discard(db: Session, drafted: Draft) -> None:
     db.execute(delete(ScoringVersion).filter_by(id=drafted.version_id, activated_at=None))
+
+
+def _differences(key: AnswerKey, current: AnswerKey) -> list[str]:
+    labels = [] if np.array_equal(key.labels, current.labels) else ["corrected labels"]
+    return labels if key.metric is current.metric else [*labels, f"the metric {key.metric.name}"]
 
 
 def _uploads(

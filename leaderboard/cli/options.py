@@ -1,9 +1,11 @@
 """Arguments and options that several commands take."""
 
+import sys
 from pathlib import Path
 
 import click
 
+from grader.errors import Refusal
 from grader.metrics import METRICS
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -30,3 +32,12 @@ course_option = click.option("--course", help="The course's name. Not needed if 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 is any."
 )
+yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+
+
+def confirm(consequence: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise Refusal(f"{consequence} Add --yes to go ahead.")
+    click.confirm(f"{consequence} Go ahead?", abort=True, err=True)

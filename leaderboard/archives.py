@@ -1,0 +1,71 @@
+"""Zips of stored files: a whole competition's for staff, and everything about one student."""
+
+import json
+import re
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from leaderboard.history import own_uploads
+from submissions.activity import staff_uploads
+from submissions.blobs import load_blob
+from submissions.competitions import competitions_of
+from submissions.models import AuditEvent, Competition, Member, RefusedUpload, Submission
+from submissions.teams import team_of
+
+PERSONAL_FIELDS = ("name", "email", "student_id", "lms_id", "campus_login", "section", "role")
+
+
+def write_uploads(db: Session, competition: Competition, target: IO[bytes]) -> None:
+    with ZipFile(target, "w") as archive:
+        for upload in reversed(staff_uploads(db, competition)):
+            folder = f"{_as_path(upload.team.codename)}-{upload.team.id}"
+            _add_files(db, archive, folder, upload.submission)
+
+
+def write_student(db: Session, member: Member, target: IO[bytes]) -> None:
+    """It is meant to be handed to the student, so it has only the scores that they may see."""
+    document: dict[str, Any] = {name: getattr(member, name) for name in PERSONAL_FIELDS}
+    document |= {"course": member.course.name, "competitions": {}}
+    sent = db.scalars(select(Submission).filter_by(sender_id=member.id)).all()
+    files = dict.fromkeys(sent)
+    for competition in competitions_of(db, [member.course_id]):
+        if team := team_of(db, competition, member):
+            document["competitions"][competition.slug] = {
+                "codename": team.codename,
+                "disqualified": team.disqualified,
+                "extended_until": team.extended_until,
+                "uploads": [each.as_json() for each in own_uploads(db, competition, team)],
+            }
+            files |= dict.fromkeys(db.scalars(select(Submission).filter_by(team_id=team.id)))
+    document["sent"] = [{"id": each.id, "at": each.received_at, "note": each.note} for each in sent]
+    document["refused"] = [
+        {"at": each.at, "filename": each.filename, "reason": each.reason}
+        for each in db.scalars(select(RefusedUpload).filter_by(sender_id=member.id))
+    ]
+    document["staff_actions"] = [
+        {"at": each.at, "competition": each.competition_slug, "action": each.action}
+        for each in db.scalars(select(AuditEvent).filter_by(subject_id=member.id))
+    ]
+    with ZipFile(target, "w", ZIP_DEFLATED) as archive:
+        text = json.dumps(document, indent=2, ensure_ascii=False, default=str)
+        archive.writestr("student.json", text)
+        for submission in files:
+            _add_files(db, archive, "uploads", submission)
+
+
+def _add_files(db: Session, archive: ZipFile, folder: str, submission: Submission) -> None:
+    stem = f"{folder}/{submission.id}"
+    archive.writestr(
+        f"{stem}/{_as_path(submission.filename)}", load_blob(db, submission.file_sha256)
+    )
+    if submission.code_sha256:
+        name, sha256 = submission.attachment("code")
+        archive.writestr(f"{stem}/code/{_as_path(name)}", load_blob(db, sha256))
+
+
+def _as_path(name: str) -> str:
+    """One path component that unpacks safely on any system."""
+    return re.sub(r"[^\w.-]|^[.-]", "_", name)

@@ -1,0 +1,18 @@
+import click
+
+from leaderboard.cli.opening import opened_competition
+from leaderboard.cli.options import confirm, yes_option
+from leaderboard.cli.output import say
+from submissions.audit import Actor
+from submissions.competitions import delete_competition
+
+
+@click.command()
+@click.argument("slug")
+@yes_option
+def command(slug: str, yes: bool) -> None:
+    """Delete a competition with its data and uploads."""
+    with opened_competition(slug) as (db, competition):
+        confirm(f"This deletes {slug} and every upload to it for good.", yes)
+        delete_competition(db, competition, Actor())
+    say(f"Deleted {slug}.")

@@ -1,0 +1,27 @@
+"""Personal sign-in links as a table, since errorbar sends no mail itself."""
+
+from sqlalchemy.orm import Session
+
+from leaderboard.spreadsheets import to_csv
+from submissions.audit import Actor, record
+from submissions.courses import members_of
+from submissions.credentials import new_sign_in_url
+from submissions.models import Course
+
+
+def sign_in_links(db: Session, course: Course, by: Actor) -> bytes:
+    rows = [
+        (
+            each.name,
+            each.email,
+            each.student_id,
+            each.campus_login,
+            new_sign_in_url(db, each, by.now),
+        )
+        for each in members_of(db, course.id)
+        if not each.is_staff and each.is_admitted
+    ]
+    record(db, by, course, f"Issued sign-in links for all students: {len(rows):,}")
+    table = to_csv(["name", "email", "student_id", "campus_login", "sign_in_url"], rows)
+    # Without the byte-order mark, Excel and Word misread accented names.
+    return table.encode("utf-8-sig")

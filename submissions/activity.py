@@ -1,0 +1,85 @@
+"""Who has uploaded what, for staff. It includes private scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from grader.precision import Estimate
+from submissions.limits import is_late
+from submissions.models import Competition, Member, RefusedUpload, Result, Seat, Submission, Team
+
+
+@dataclass(frozen=True)
+class StaffUpload:
+    submission: Submission
+    team: Team
+    sender: Member | None
+    late: bool
+    public: Estimate | None
+    final: Estimate | None
+
+
+def staff_uploads(
+    db: Session, competition: Competition, team: Team | None = None, most: int | None = None
+) -> list[StaffUpload]:
+    """The team's uploads, or those of all teams but the references. The newest come first."""
+    uploads = (
+        select(Submission, Team, Member, Result)
+        .join(Team, Team.id == Submission.team_id)
+        .join(Result, Result.submission_id == Submission.id)
+        .outerjoin(Member, Member.id == Submission.sender_id)
+        .where(Team.competition_id == competition.id, Result.version_id == competition.version_id)
+        .where(Team.id == team.id if team else ~Team.is_reference)
+        .order_by(Submission.id.desc())
+        .limit(most)
+    )
+    return [
+        StaffUpload(
+            submission,
+            its_team,
+            sender,
+            is_late(competition, its_team, submission),
+            _estimate(result.public_score, result.public_se),
+            _estimate(result.final_score, result.final_se),
+        )
+        for submission, its_team, sender, result in db.execute(uploads)
+    ]
+
+
+def upload_counts(db: Session, competition: Competition) -> dict[int, int]:
+    """By team id, without the references."""
+    counts = (
+        select(Submission.team_id, func.count())
+        .join(Team)
+        .where(Team.competition_id == competition.id, ~Team.is_reference)
+        .group_by(Submission.team_id)
+    )
+    return {team_id: count for team_id, count in db.execute(counts)}
+
+
+def recent_refusals(
+    db: Session, competition: Competition, most: int
+) -> Sequence[tuple[RefusedUpload, Team]]:
+    refusals = select(RefusedUpload, Team).join(Team).where(Team.competition_id == competition.id)
+    rows = db.execute(refusals.order_by(RefusedUpload.id.desc()).limit(most))
+    return [(refusal, team) for refusal, team in rows]
+
+
+def students_without_upload(db: Session, competition: Competition) -> list[Member]:
+    """Those with no team, or whose team has nothing but voided uploads."""
+    has_upload = (
+        select(Seat)
+        .join(Submission, Submission.team_id == Seat.team_id)
+        .where(Seat.member_id == Member.id, Seat.competition_id == competition.id)
+        .where(~Submission.voided)
+        .exists()
+    )
+    students = select(Member).filter_by(course_id=competition.course_id, role="student")
+    missing = db.scalars(students.where(~has_upload).order_by(Member.name, Member.id))
+    return [member for member in missing if member.is_admitted]
+
+
+def _estimate(value: float | None, se: float | None) -> Estimate | None:
+    return None if value is None or se is None else Estimate(value, se)
