@@ -1,16 +1,11 @@
-"""Metrics. Each is one function that returns its value and its per-row influence values.
-
-A score's sampling error is, to first order, the mean of its influence values. Standard errors,
-paired differences and rank ranges all follow from them.
-"""
+"""What a metric is, and how one is registered."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import sqrt
+from typing import Literal
 
-import numpy as np
-
-from grader.arrays import Vector
+from grader.arrays import Mask, Vector
 from grader.errors import Refusal, UnusableFile
 
 
@@ -34,6 +29,7 @@ def standard_error(influence: Vector) -> float:
 
 Measure = Callable[[Vector, Vector], Score]
 Check = Callable[[Vector], None]
+Wanted = Literal["numbers", "non-negative numbers", "probabilities", "classes"]
 
 
 def _any_values(values: Vector) -> None:
@@ -52,6 +48,12 @@ class Metric:
     check_labels: Check
     check_predictions: Check
     """Never sees a label, so its refusals cannot leak one."""
+    wants: Wanted = "numbers"
+    """What a model should predict, which decides the kind of reference models."""
+
+    @property
+    def is_classification(self) -> bool:
+        return self.wants in ("probabilities", "classes")
 
     @property
     def lower_is_better(self) -> bool:
@@ -83,9 +85,10 @@ def metric(
     unbounded: bool = True,
     labels: Check = _any_values,
     predictions: Check = _any_values,
+    wants: Wanted = "numbers",
 ) -> Callable[[Measure], Measure]:
     def register(measure: Measure) -> Measure:
-        METRICS[name] = Metric(name, title, measure, perfect, unbounded, labels, predictions)
+        METRICS[name] = Metric(name, title, measure, perfect, unbounded, labels, predictions, wants)
         return measure
 
     return register
@@ -97,36 +100,14 @@ def metric_named(name: str) -> Metric:
     return METRICS[name]
 
 
-def _mean_of(losses: Vector) -> Score:
+def mean_of(losses: Vector) -> Score:
     return Score(float(losses.sum() / losses.size), losses)
 
 
-def _not_constant(labels: Vector) -> None:
-    if labels.min() == labels.max():
-        raise UnusableFile("All the labels are equal, so R² is undefined. Choose another metric.")
-
-
-@metric("mse", "MSE")
-def mean_squared_error(labels: Vector, predictions: Vector) -> Score:
-    return _mean_of(np.square(labels - predictions))
-
-
-@metric("rmse", "RMSE")
-def root_mean_squared_error(labels: Vector, predictions: Vector) -> Score:
-    squared = mean_squared_error(labels, predictions)
-    root = sqrt(squared.value)
-    return Score(root, squared.influence / (2 * root)) if root else squared
-
-
-@metric("mae", "MAE")
-def mean_absolute_error(labels: Vector, predictions: Vector) -> Score:
-    return _mean_of(np.abs(labels - predictions))
-
-
-@metric("r2", "R²", perfect=1, labels=_not_constant)
-def r_squared(labels: Vector, predictions: Vector) -> Score:
-    errors = mean_squared_error(labels, predictions)
-    spread = _mean_of(np.square(labels - labels.mean()))
-    unexplained = errors.value / spread.value
-    influence = (unexplained * spread.influence - errors.influence) / spread.value
-    return Score(1 - unexplained, influence)
+def refuse_any(is_wrong: Mask, values: Vector, what: str, advice: str) -> None:
+    if is_wrong.any():
+        first = int(is_wrong.argmax())
+        raise UnusableFile(
+            f"{is_wrong.sum():,} of the {what}, the first at index {first} "
+            f"({float(values[first])!r}). {advice}"
+        )
