@@ -1,6 +1,7 @@
 """The one reader of users' files: the form, the API, `score`, `import` and the labels use it."""
 
 from grader.reading.expectation import Expectation
+from grader.reading.formats import table_format
 from grader.reading.labels import Labels, read_labels
 from grader.reading.limits import MAX_ROWS, MAX_UPLOAD_BYTES
 from grader.reading.npy import is_npy, read_npy
@@ -18,4 +19,5 @@ __all__ = [
     "read_npy",
     "read_predictions",
     "read_table",
+    "table_format",
 ]

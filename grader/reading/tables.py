@@ -1,20 +1,26 @@
-"""Reads tables that have a header."""
+"""Reads a whole table: features, a gradebook."""
 
 from typing import TYPE_CHECKING
 
-from grader.errors import UnusableFile
+from grader.reading.archives import unpacked
+from grader.reading.limits import FOR_STAFF
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def read_table(content: bytes, *, as_text: bool = False) -> "pl.DataFrame":
-    """Columns of numbers come back numeric, unless `as_text` keeps every cell as written."""
+    """Columns of numbers come back numeric, unless `as_text` keeps every cell as written.
+
+    A missing cell is null. A first column with no name, such as R's row names or pandas's index,
+    is called "". Other columns with no name are called column_1, column_2 and so on by position.
+    """
     import polars as pl
 
-    try:
-        return pl.read_csv(
-            content, infer_schema=not as_text, infer_schema_length=None, null_values=["NA"]
-        )
-    except pl.exceptions.PolarsError as error:
-        raise UnusableFile("The file is not a .npy array or a CSV table.") from error
+    from grader.reading.tabular.loading import load_table
+    from grader.reading.tabular.numbers import typed
+
+    table = load_table(unpacked(content, FOR_STAFF)[0], FOR_STAFF)
+    if as_text:
+        return table.cells.cast(pl.String)
+    return pl.DataFrame({name: typed(table, name) for name in table.cells.columns})

@@ -1,0 +1,1 @@
+"""Tables in text, Excel and Parquet. These modules import polars, so import them lazily."""

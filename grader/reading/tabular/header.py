@@ -1,0 +1,152 @@
+"""Tells a table's title, its header and its data apart."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from grader.errors import UnusableFile
+from grader.reading.tabular.numbers import MISSING_NUMBER, looks_numeric
+from grader.reading.tabular.table import Table, first_where
+from grader.reading.wording import quoted
+
+Row = Sequence[str | None]
+LONGEST_TITLE = 30
+SAMPLE_ROWS = 100
+
+
+def with_header(table: Table, rows: int | None) -> Table:
+    sample = table.cells.head(SAMPLE_ROWS).rows()
+    start, has_header = _top_of_table(sample)
+    remarks = table.remarks
+    if not has_header and _is_pandas_header(table, start, rows):
+        has_header = True
+        if sample[start][0]:
+            remarks += (f"Took the 0 on {table.place(start)} for the header that pandas writes.",)
+    if start:
+        remarks += (f"Skipped the title above {table.place(start)}.",)
+    body = replace(
+        table,
+        cells=table.cells.slice(start + has_header),
+        lines=table.lines.slice(start + has_header),
+        has_header=has_header,
+        remarks=remarks,
+    )
+    if body.cells.is_empty():
+        first = quoted(next(cell for cell in sample[0] if cell))
+        raise UnusableFile(f"The file has no rows of data. It starts with {first}.")
+    return _named(body, sample[start] if has_header else [None] * table.cells.width)
+
+
+def _is_word(cell: str | None) -> bool:
+    return cell is not None and not looks_numeric(cell) and cell.lower() not in MISSING_NUMBER
+
+
+def _is_number(cell: str | None) -> bool:
+    return cell is not None and looks_numeric(cell)
+
+
+def _filled(row: Row) -> int:
+    return sum(cell is not None for cell in row)
+
+
+def _top_of_table(sample: Sequence[Row]) -> tuple[int, bool]:
+    """The first row that is no title, and whether it is a header."""
+    lower = sample[len(sample) // 2 :]
+    numeric = [
+        at
+        for at, column in enumerate(zip(*lower, strict=True))
+        if sum(map(_is_number, column)) > sum(map(_is_word, column))
+    ]
+    usual_fill = sorted(map(_filled, lower))[len(lower) // 2]
+    top = sample[:LONGEST_TITLE]
+    if not numeric:
+        return next((at for at, row in enumerate(top) if _filled(row) >= usual_fill), 0), True
+
+    def is_title(row: Row) -> bool:
+        return usual_fill > 1 and _filled(row) == 1 and row[0] is not None
+
+    def is_data(row: Row) -> bool:
+        return not is_title(row) and not any(_is_word(row[at]) for at in numeric)
+
+    above = top[: next((at for at, row in enumerate(top) if is_data(row)), len(top))]
+    headers = [
+        index
+        for index, row in enumerate(above)
+        if not is_title(row) and all(_is_word(row[at]) or not (at or row[at]) for at in numeric)
+    ]
+    if headers:
+        # The fullest, and of equals the one nearest to the data.
+        return max(headers, key=lambda at: (min(_filled(above[at]), usual_fill - 1), at)), True
+    start = next((at for at, row in enumerate(top) if not is_title(row)), 0)
+    # Some names may be numbers or absent, as in id,0 or name,2019,total.
+    row = top[start]
+    starts_with_name = _is_word(row[0]) and (0 in numeric or not is_data(row))
+    is_all_words = not any(map(_is_number, row)) and not is_data(row)
+    return start, starts_with_name or is_all_words or _is_corner(row, sample[start + 1 :])
+
+
+def _is_corner(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row is a header that leaves the index unnamed, or calls it id."""
+    first_column = [each[0] for each in below]
+    is_index = bool(below) and None not in first_column and len(set(first_column)) == len(below)
+    if row[0] is None:
+        return is_index and (row[1] == "0" or any(map(_is_word, row)))
+    return is_index and row[0].lower() in ("id", "index", "name")
+
+
+def _is_pandas_header(table: Table, start: int, rows: int | None) -> bool:
+    """pandas names columns 0, 1, 2, and writes a point in every decimal number, even in 0.0."""
+    first = [cell for cell in table.cells.row(start) if cell is not None]
+    if first != [str(number) for number in range(len(first))] or table.cells.height < start + 2:
+        return False
+    below = table.cells.slice(start + 1)
+    if rows == below.height or len(first) > 2:
+        return True
+    is_all_decimal = all(column.str.contains(r"[.,eE]|NA").all() for column in below)
+    if rows is None or not is_all_decimal:
+        return is_all_decimal
+    if rows == below.height + 1:
+        raise UnusableFile(
+            f"The 0 on {table.place(start)} could be a value, or the header that pandas writes, "
+            f"and then there are only {below.height:,} values for {rows:,} rows. "
+            "If it is a value, write it as 0.0 or put a header line above it."
+        )
+    return True
+
+
+def _named(body: Table, header: Row) -> Table:
+    kept = [
+        (name, column)
+        for name, column in zip(header, body.cells, strict=True)
+        if name or column.null_count() < len(column)
+    ]
+    names, columns = [name for name, _ in kept], [column for _, column in kept]
+    if body.has_header and names[-1] is None:
+        names = _for_longer_rows(body, names, columns[-1])
+    taken: dict[str, pl.Series] = {}
+    for position, (written, column) in enumerate(zip(names, columns, strict=True), start=1):
+        # np.savetxt writes its header as a comment.
+        name = (written or "").removeprefix("# ")
+        if not name and (position > 1 or not body.has_header):
+            name = f"column_{position}"
+        while name in taken:
+            name += f"_{position}"
+        taken[name] = column
+    return replace(body, cells=pl.DataFrame(taken))
+
+
+def _for_longer_rows(body: Table, names: list[str | None], last: pl.Series) -> list[str | None]:
+    is_split_number = body.separator == "," and last.str.contains(r"^\d+(\.\d+)?$").all()
+    row_names = body.cells.to_series(0)
+    is_r_table = all(names[:-1]) and not last.has_nulls() and row_names.is_unique().all()
+    # R's write.table leaves no cell in the header for the row names.
+    if is_r_table and (not is_split_number or last.str.contains(r"^\d{1,2}\.").any()):
+        return [None, *names[:-1]]
+    if body.separator == "," and (is_split_number or last.null_count() * 2 > len(last)):
+        raise UnusableFile(
+            f"There are more cells on {body.place(first_where(last.is_not_null()) or 0)} than in "
+            "the header. Write numbers with a decimal point and no thousands separators, "
+            "put quotes around text that holds a comma, and name every column."
+        )
+    return names

@@ -1,0 +1,42 @@
+"""A table's cells, with what is needed to point at one in a message."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: pl.DataFrame
+    """Trimmed text, or null for an empty cell. Only Parquet gives columns of other types."""
+    lines: pl.Series
+    """Each row's number in the file, as an editor or a spreadsheet shows it."""
+    separator: str | None = None
+    has_header: bool = False
+    remarks: tuple[str, ...] = ()
+
+    def place(self, row: int) -> str:
+        return f"{'line' if self.separator else 'row'} {self.lines[row]:,}"
+
+    def first_gap(self) -> int | None:
+        """The number of the first empty line between two rows."""
+        before_gaps = self.lines.filter(self.lines.diff().shift(-1) > 1)
+        return int(before_gaps[0]) + 1 if len(before_gaps) else None
+
+
+def from_text_cells(
+    cells: pl.DataFrame, separator: str | None = None, remarks: tuple[str, ...] = ()
+) -> Table:
+    """Trim the cells, and leave out the rows and the columns that are empty."""
+    trimmed = pl.all().str.strip_chars()
+    cells = cells.select(pl.when(trimmed != "").then(trimmed))
+    is_filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    cells = cells[[each.name for each in cells if each.null_count() < cells.height]]
+    if cells.width and not is_filled.all():
+        cells = cells.filter(is_filled)
+    return Table(cells, is_filled.arg_true() + 1, separator, remarks=remarks)
+
+
+def first_where(mask: pl.Series) -> int | None:
+    found = mask.arg_true()
+    return int(found[0]) if len(found) else None

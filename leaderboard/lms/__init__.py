@@ -1,0 +1,1 @@
+"""Course systems: Gradescope, Canvas and Moodle."""
