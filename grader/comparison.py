@@ -10,14 +10,19 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.arrays import Vector
+from grader.arrays import Mask, Matrix
 from grader.metrics import Metric, Score, standard_error
 from grader.precision import Estimate
 
 ERROR_RATE = 0.05
-SKETCH_LENGTH = 4096
+SKETCH_LENGTH = 2048
 BLOCK_ENTRIES = 256
 LADDER_STEP = 0.25
+FINEST_SHARE = 0.002
+"""No paired error counts as less than this share of the entries' own errors.
+
+Two fits of one model differ by rounding alone, and that must never look like a real difference.
+"""
 
 Verdict = Literal["better", "worse", "tied"]
 
@@ -34,21 +39,20 @@ class Summary:
     """All that ranking needs of a score, in bounded space."""
 
     estimate: Estimate
-    sketch: Vector
+    sketch: NDArray[np.float32]
+    """Of length 1, since scores range too widely for float32."""
+    scale: float
     rows: int
 
 
 def compare(metric: Metric, first: Score, second: Score) -> Comparison:
     gain = paired_gain(metric, first, second)
-    beats = _beats(
-        metric,
-        values=np.array([first.value, second.value]),
-        errors=np.array([first.se, second.se]),
-        rivals=slice(None),
-        paired_errors=np.full((2, 2), gain.se),
-        multiplier=critical_value(1, first.influence.size),
-    )
-    return Comparison(gain, "better" if beats[0, 1] else "worse" if beats[1, 0] else "tied")
+    one, other = (np.array([[each.value], [each.se]]) for each in (first, second))
+    multiplier = critical_value(1, first.influence.size)
+    if _beats(metric, one, other, np.array(gain.se), multiplier).all():
+        return Comparison(gain, "better")
+    is_worse = _beats(metric, other, one, np.array(gain.se), multiplier).all()
+    return Comparison(gain, "worse" if is_worse else "tied")
 
 
 def paired_gain(metric: Metric, first: Score, second: Score) -> Estimate:
@@ -79,10 +83,10 @@ def critical_value(comparisons: int, rows: int) -> float:
 
 
 def summarise(score: Score) -> Summary:
-    """Reduce a score to a sketch: the distance between two sketches is their paired error.
+    """Reduce a score to a sketch: the distance between two scaled sketches is their paired error.
 
-    That is exact up to SKETCH_LENGTH rows. Longer vectors are folded with fixed random signs,
-    which keeps distances to about 1%.
+    That holds up to SKETCH_LENGTH rows. Longer vectors are folded with fixed random signs,
+    which keeps distances to about 2%.
     """
     rows = score.influence.size
     sketch = (score.influence - score.influence.mean()) / rows
@@ -92,7 +96,9 @@ def summarise(score: Score) -> Summary:
         folded = sketch[:whole].reshape(-1, SKETCH_LENGTH).sum(axis=0)
         folded[: rows - whole] += sketch[whole:]
         sketch = folded
-    return Summary(Estimate(score.value, score.se), sketch, rows)
+    scale = float(np.linalg.norm(sketch))
+    unit = (sketch / (scale or 1)).astype(np.float32)
+    return Summary(Estimate(score.value, score.se), unit, scale, rows)
 
 
 def rank_ranges(metric: Metric, summaries: Sequence[Summary]) -> list[tuple[int, int]]:
@@ -100,39 +106,47 @@ def rank_ranges(metric: Metric, summaries: Sequence[Summary]) -> list[tuple[int,
     count = len(summaries)
     if not count:
         return []
-    values = np.array([summary.estimate.value for summary in summaries])
-    errors = np.array([summary.estimate.se for summary in summaries])
-    sketches = np.array([summary.sketch for summary in summaries])
-    variances = np.einsum("ij,ij->i", sketches, sketches)
+    estimates = np.array([(each.estimate.value, each.estimate.se) for each in summaries]).T
+    scales = np.array([each.scale for each in summaries])
+    sketches = np.array([each.sketch for each in summaries])
     multiplier = critical_value(count - 1, summaries[0].rows)
-    beats = np.empty((count, count), dtype=bool)
+    best, worst = np.ones(count, dtype=int), np.full(count, count)
+    order = np.argsort(metric.sign * estimates[0], kind="stable")
+    estimates, scales, sketches = estimates[:, order], scales[order], sketches[order]
+    # In this order an entry can only beat later ones, which halves the work.
     for start in range(0, count, BLOCK_ENTRIES):
-        block = slice(start, start + BLOCK_ENTRIES)
-        paired = variances[:, None] + variances[block] - 2 * (sketches @ sketches[block].T)
-        paired_errors = np.sqrt(np.maximum(paired, 0))
-        beats[:, block] = _beats(metric, values, errors, block, paired_errors, multiplier)
-    best, worst = 1 + beats.sum(axis=0), count - beats.sum(axis=1)
+        block, later = slice(start, start + BLOCK_ENTRIES), slice(start, None)
+        own, others = scales[block, None], scales[later]
+        correlations = sketches[block] @ sketches[later].T
+        variances = own**2 + others**2 - 2 * own * others * correlations
+        beats = _beats(
+            metric,
+            estimates[:, block, None],
+            estimates[:, later],
+            np.sqrt(np.maximum(variances, 0)),
+            multiplier,
+        )
+        best[order[later]] += beats.sum(axis=0)
+        worst[order[block]] -= beats.sum(axis=1)
     return list(zip(best.tolist(), worst.tolist(), strict=True))
 
 
 def _beats(
-    metric: Metric,
-    values: Vector,
-    errors: Vector,
-    rivals: slice,
-    paired_errors: Vector,
-    multiplier: float,
-) -> NDArray[np.bool_]:
-    """Element [i, j] says whether entry i is really better than rival j."""
+    metric: Metric, entries: Matrix, rivals: Matrix, paired_errors: Matrix, multiplier: float
+) -> Mask:
+    """Whether entries are really better than rivals. Each is given as values, then errors."""
+    (values, errors), (rival_values, rival_errors) = entries, rivals
+    gains = metric.sign * (rival_values - values)
     if multiplier == inf:
-        return np.zeros(paired_errors.shape, dtype=bool)
-    losses = metric.sign * values
-    beats: NDArray[np.bool_] = losses[rivals] - losses[:, None] > multiplier * paired_errors
+        return np.zeros(gains.shape, dtype=bool)
+    # A score with no spread at all still has the rounding of its own last digits.
+    finest = FINEST_SHARE * np.maximum(errors, rival_errors) + 1e-13 * np.abs(values)
+    beats: Mask = gains > multiplier * np.maximum(paired_errors, finest)
     if metric.unbounded:
         # One wild prediction makes a score as uncertain as it is large, which the paired test
         # would call a tie. By Markov's inequality a mean loss is seldom 20 times its true value.
-        shortfalls = losses - metric.sign * metric.perfect
-        beats |= ERROR_RATE * shortfalls[rivals] > (shortfalls + multiplier * errors)[:, None]
+        at_worst = metric.sign * (values - metric.perfect) + multiplier * errors
+        beats |= ERROR_RATE * metric.sign * (rival_values - metric.perfect) > at_worst
     return beats
 
 

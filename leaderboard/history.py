@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, null, select, true
+from sqlalchemy import ColumnElement, Select, exists, null, select, true
 from sqlalchemy.orm import Session
 
 from grader.metrics import metric_named
@@ -62,11 +62,15 @@ class History:
 
 def history_of(db: Session, competition: Competition, team: Team) -> History:
     picked = set(picks_of(db, competition, team))
-    metric, scope = metric_named(competition.metric_name), Scope(competition.version_id)
     uploads = own_uploads(db, competition, team)
-    scorable = {upload.id for upload in uploads if not upload.problem}
-    by_rule = counted_id_of(db, competition, metric, scope, team)
-    return History(uploads, picked, picked & scorable or ({by_rule} if by_rule else set()))
+    is_revealed = competition.revealed_at is not None
+    # Which of several picks counts depends on the private rows, so until the reveal all do.
+    counting = set() if is_revealed else picked & {each.id for each in uploads if not each.problem}
+    if not counting:
+        scope = Scope(competition.version_id, final=is_revealed)
+        by_rule = counted_id_of(db, competition, metric_named(competition.metric_name), scope, team)
+        counting = {by_rule} if by_rule else set()
+    return History(uploads, picked, set() if team.disqualified else counting)
 
 
 def own_uploads(
@@ -119,9 +123,10 @@ def _with_results(competition: Competition) -> Select[Any, Any, Any, Any, Any, A
 def _is_visible(competition: Competition) -> ColumnElement[bool]:
     if competition.revealed_at or competition.settings.feedback == "live":
         return true()
+    is_published = exists().where(CheckpointEntry.submission_id == Submission.id)
     if competition.settings.feedback == "ladder":
-        return Result.released.is_(True)
-    return select(CheckpointEntry).where(CheckpointEntry.submission_id == Submission.id).exists()
+        return Result.released.is_(True) | is_published
+    return is_published
 
 
 def _rounded(value: float | None, se: float | None) -> Estimate | None:

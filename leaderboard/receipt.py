@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.comparison import Verdict
+from grader.comparison import Verdict, compare
 from grader.precision import Estimate
 from grader.ranking import Entry
 from leaderboard.history import History, OwnUpload
-from leaderboard.standings import compare_uploads
+from leaderboard.standings import score_upload
 from leaderboard.student_board import student_board
+from submissions.answer_keys import answer_key
 from submissions.models import Competition, Result
 
 
@@ -38,9 +39,11 @@ def meaning_of(
     if upload.score is None:
         return None
     board = student_board(db, competition, "public").whole
+    side = answer_key(db, competition).public
+    own = score_upload(db, side, upload.id)
 
     def rival(name: str, score: Estimate, submission_id: int) -> Rival:
-        comparison = compare_uploads(db, competition, "public", upload.id, submission_id)
+        comparison = compare(side.metric, own, score_upload(db, side, submission_id))
         return Rival(name, score, comparison.gain.value > 0, comparison.verdict)
 
     def against(entry: Entry) -> Rival:

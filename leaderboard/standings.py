@@ -7,9 +7,9 @@ from cachetools import LRUCache, cached
 from sqlalchemy.orm import Session
 
 from grader.arrays import Vector
-from grader.comparison import Comparison, Summary, compare, summarise
+from grader.comparison import Summary, summarise
 from grader.errors import UnusableFile
-from grader.metrics import metric_named
+from grader.metrics import Score, metric_named
 from grader.precision import Estimate
 from grader.ranking import Board, Entry, rank
 from hidden_data.split import Side, Split
@@ -42,15 +42,8 @@ def with_moves(final: Board, public: Board) -> Board:
     )
 
 
-def compare_uploads(
-    db: Session, competition: Competition, split: Split, first_id: int, second_id: int
-) -> Comparison:
-    side = answer_key(db, competition).side(split)
-    first, second = (
-        side.score(load_vector(db, db.get_one(Submission, each).predictions_sha256))
-        for each in (first_id, second_id)
-    )
-    return compare(side.metric, first, second)
+def score_upload(db: Session, side: Side, submission_id: int) -> Score:
+    return side.score(load_vector(db, db.get_one(Submission, submission_id).predictions_sha256))
 
 
 @cached(

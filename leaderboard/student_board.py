@@ -58,7 +58,8 @@ def student_board(db: Session, competition: Competition, view: str = "") -> Stud
         checkpoint = list(published.values())[-1]
     scope = Scope(
         competition.version_id,
-        released_only=settings.feedback == "ladder" and not is_revealed,
+        # A published board stays as it was, whatever the ladder has decided since.
+        released_only=settings.feedback == "ladder" and not (is_revealed or checkpoint),
         checkpoint_id=checkpoint.id if checkpoint else None,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import count
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -38,8 +39,10 @@ def add_checkpoint(
 ) -> Checkpoint:
     lock(db, competition)
     existing = checkpoints_of(db, competition)
-    name = one_line(name, "checkpoint's name", 60) or f"Checkpoint {len(existing) + 1}"
-    if name in [each.name for each in existing]:
+    taken = {each.name for each in existing}
+    numbered = (f"Checkpoint {number}" for number in count(len(existing) + 1))
+    name = one_line(name, "checkpoint's name", 60) or next(n for n in numbered if n not in taken)
+    if name in taken:
         raise Refusal(f"There is a checkpoint {name!r} already.")
     checkpoint = Checkpoint(competition_id=competition.id, name=name, cutoff=cutoff)
     db.add(checkpoint)
@@ -47,6 +50,12 @@ def add_checkpoint(
     when = spoken(cutoff, competition.settings.timezone)
     record(db, by, competition, f"Set the checkpoint {name} for {when}")
     return checkpoint
+
+
+def checkpoint_to_publish(db: Session, competition: Competition, by: Actor) -> Checkpoint:
+    """The next one that is set. If none is, a new one that freezes the board now."""
+    waiting = [each for each in checkpoints_of(db, competition) if not each.published_at]
+    return waiting[0] if waiting else add_checkpoint(db, competition, "", by.now, by)
 
 
 def publish_checkpoint(

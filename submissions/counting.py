@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, ScalarSelect, Select, SQLColumnExpression, case, func, select
+from sqlalchemy import ColumnElement, ScalarSelect, Select, SQLColumnExpression, case, select, true
 from sqlalchemy.orm import Session, aliased
 
 from grader.errors import Refusal
@@ -117,11 +117,14 @@ def _counted_id(competition: Competition, metric: Metric, scope: Scope) -> Scala
     if settings.latest_counts:
         order += [Submission.received_at.desc(), Submission.id.desc()]
     else:
-        if settings.feedback == "ladder":
-            # Marking a withheld upload as the best would tell the team its score.
-            order.append(func.coalesce(Result.released, False).desc())
-        order += [metric.sign * Result.public_score, Submission.received_at.asc()]
-        order.append(Submission.id.asc())
+        # Marking a withheld upload as the best would tell the team its score.
+        is_shown = Result.released.is_(True) if settings.feedback == "ladder" else true()
+        order += [
+            case((is_shown, 0), else_=1),
+            case((is_shown, metric.sign * Result.public_score), else_=-Submission.id),
+            Submission.received_at.asc(),
+            Submission.id.asc(),
+        ]
     uploads = (
         select(Submission.id)
         .join(Result)

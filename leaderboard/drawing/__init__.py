@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from grader.metrics import metric_named
 from grader.ranking import Board
@@ -35,9 +35,12 @@ def board_table(board: Board) -> Markup:
     )
 
 
-def highlight(table: Markup, team_id: int) -> Markup:
-    """Mark the reader's own row in a shared table. Users' text is escaped, so it cannot match."""
-    row = f'<tr data-team="{team_id}"'
+def highlight(table: Markup, codename: str) -> Markup:
+    """Mark the reader's own row in a shared table. Users' text is escaped, so it cannot match.
+
+    Rows carry no team id: ids follow the order of enrolment, which is often the alphabet's.
+    """
+    row = f'<tr data-name="{escape(codename)}"'
     return Markup(str(table).replace(row, f'{row} aria-current="true"', 1))
 
 

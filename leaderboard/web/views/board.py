@@ -34,7 +34,7 @@ def page(slug: str) -> ResponseReturnValue:
         competition=competition,
         member=member,
         board=board,
-        table=highlight(table, team.id) if team else table,
+        table=highlight(table, team.codename) if team else table,
         place=board.whole.entry_of(team.id) if team else None,
         staff_rows=staff_rows(db(), competition) if is_staff else None,
     )

@@ -1,0 +1,175 @@
+"""Evidence of shared predictions and of probing. It is for staff to weigh, and is no verdict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.arrays import Matrix, Vector
+from grader.metrics import Metric
+from grader.precision import Estimate
+
+COMPARED_ROWS = 2048
+BLOCK_UPLOADS = 256
+NEAR = 0.2
+"""Uploads are near when the gap between them is under this share of what is peculiar to them."""
+SAME = 0.002
+"""Shapes this close are one solution, perhaps saved with fewer digits."""
+LARGEST_RING = 4
+"""More teams than this with one solution are taken to have it from the course or a library."""
+NEIGHBOURS = 8
+FEWEST_TELLING_ROWS = 10
+FEW_ROWS_SHARE, FEW_ROWS_LIMITS = 0.01, (2, 50)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Two teams' uploads, by their positions in the input."""
+
+    first: int
+    second: int
+    gap: float
+    """Their distance, as a share of what no common solution and no other team explains."""
+
+
+@dataclass(frozen=True)
+class Likenesses:
+    pairs: list[Likeness]
+    """The closest pair of uploads for each pair of teams, closest first."""
+    common: dict[int, list[int]]
+    """For each common solution, the uploads that are discounted as being it."""
+    crowds: list[list[int]]
+    """Uploads that are discounted because many teams share them."""
+
+
+def compared_rows(rows: int) -> NDArray[np.intp]:
+    """A fixed sample of the rows, which bounds the time and memory of `find_likenesses`."""
+    return np.sort(np.random.default_rng(rows).permutation(rows)[:COMPARED_ROWS])
+
+
+def least_squares(x_train: Matrix, y_train: Vector, x_test: Matrix) -> Vector:
+    """What anyone gets from a plain linear fit. A missing feature is taken at its mean."""
+    means = np.nansum(x_train, axis=0) / np.maximum((~np.isnan(x_train)).sum(axis=0), 1)
+    train, test = np.nan_to_num(x_train - means), np.nan_to_num(x_test - means)
+    weights = np.linalg.lstsq(train, y_train - y_train.mean(), rcond=None)[0]
+    predictions: Vector = test @ weights + y_train.mean()
+    return predictions
+
+
+def find_likenesses(uploads: Matrix, teams: Sequence[int], common: Matrix) -> Likenesses:
+    """Find uploads, one a row, that are much closer to each other than honest work comes.
+
+    `common` holds what honest teams share: the labels, least squares and the references.
+    """
+    shapes, common_shapes = _shapes(uploads), _shapes(common)
+    team_of = np.asarray(teams, dtype=int)
+    closest: dict[frozenset[int], Likeness] = {}
+    found = Likenesses([], {}, [])
+    in_a_crowd: set[int] = set()
+    for index, distances, to_common in _distances(shapes, common_shapes):
+        if not shapes[index].any() or index in in_a_crowd:
+            continue
+        if to_common.min() < SAME:
+            found.common.setdefault(int(to_common.argmin()), []).append(index)
+            continue
+        rivals = _nearest_of_each_other_team(distances, team_of, team_of[index])
+        if (distances[rivals] < SAME).sum() >= LARGEST_RING:
+            found.crowds.append(np.flatnonzero(distances < SAME).tolist())
+            in_a_crowd.update(found.crowds[-1])
+            continue
+        for size in range(min(LARGEST_RING - 1, rivals.size), 0, -1):
+            ring, others = rivals[:size], rivals[size : size + NEIGHBOURS]
+            reach = distances[ring[-1]]
+            if reach >= NEAR * distances[others].min(initial=to_common.min()):
+                continue
+            peculiar = _unexplained(shapes[index], np.vstack([common_shapes, shapes[others]]))
+            # Members of one smooth family, such as ridge fits, explain each other but for a trace.
+            if max(reach, 1e-6) >= NEAR * peculiar:
+                continue
+            if not _is_telling(uploads[index], np.vstack([common, uploads[others]])):
+                continue
+            for rival in ring.tolist():
+                pair = Likeness(min(index, rival), max(index, rival), distances[rival] / peculiar)
+                both = frozenset((teams[index], teams[rival]))
+                closest[both] = min(pair, closest.get(both, pair), key=lambda each: each.gap)
+            break
+    found.pairs.extend(sorted(closest.values(), key=lambda each: each.gap))
+    return found
+
+
+def describe_likeness(first: Vector, second: Vector) -> str:
+    if np.array_equal(first, second):
+        return "identical"
+    if not changed_rows(first, second):
+        return "identical but for rounding"
+    one, other = _shapes(np.array([first, second]))
+    if np.linalg.norm(one - other) < 1e-6:
+        return "rescaled or shifted"
+    return "nearly identical"
+
+
+def changed_rows(before: Vector, after: Vector) -> int:
+    """Saving a file again with fewer digits changes no row."""
+    return int(np.count_nonzero(np.abs(after - before) > 1e-6 * np.abs(before)))
+
+
+def few_rows(rows: int) -> int:
+    """Refitting a model changes more rows than this. Probing for labels changes fewer."""
+    return int(np.clip(FEW_ROWS_SHARE * rows, *FEW_ROWS_LIMITS))
+
+
+def public_advantage(
+    metric: Metric, public: Estimate, private: Estimate, public_rows: int, private_rows: int
+) -> float:
+    """By how many standard errors the public score is the better one.
+
+    The rows' spread is pooled, because a fitted public score also has a flattering error.
+    """
+    squares = (public_rows * public.se) ** 2 + (private_rows * private.se) ** 2
+    error = sqrt(squares / (public_rows * private_rows))
+    # Scores without any spread still carry the rounding of their last digits.
+    error = max(error, 1e-12 * max(abs(public.value), abs(private.value)))
+    return metric.sign * (private.value - public.value) / error if error else 0.0
+
+
+def _shapes(predictions: Matrix) -> Matrix:
+    """Each row centred and of length 1, so that rescaling hides nothing. A constant gives zeros."""
+    shapes = np.empty(predictions.shape)
+    for shape, values in zip(shapes, predictions, strict=True):
+        # Otherwise two models that go wild on the same test row would look alike.
+        low, high = np.quantile(values, [0.05, 0.95])
+        shape[:] = np.clip(values, 2 * low - high, 2 * high - low) if low < high else values
+        shape -= shape[0]
+        shape -= shape.mean()
+        shape /= np.linalg.norm(shape) or 1
+    return shapes
+
+
+def _distances(shapes: Matrix, common: Matrix) -> Iterator[tuple[int, Vector, Vector]]:
+    """From each shape to every shape, and to every common one."""
+    for start in range(0, len(shapes), BLOCK_UPLOADS):
+        block = shapes[start : start + BLOCK_UPLOADS]
+        among, to_common = (
+            np.sqrt(np.maximum(2 - 2 * block @ others.T, 0)) for others in (shapes, common)
+        )
+        yield from zip(range(start, start + len(block)), among, to_common, strict=True)
+
+
+def _nearest_of_each_other_team(
+    distances: Vector, team_of: NDArray[np.int_], own_team: int
+) -> NDArray[np.intp]:
+    nearest_first = np.argsort(distances)
+    teams, first_seen = np.unique(team_of[nearest_first], return_index=True)
+    return nearest_first[np.sort(first_seen[teams != own_team])]
+
+
+def _unexplained(shape: Vector, others: Matrix) -> float:
+    weights = np.linalg.lstsq(others.T, shape, rcond=None)[0]
+    return float(np.linalg.norm(shape - weights @ others))
+
+
+def _is_telling(upload: Vector, others: Matrix) -> bool:
+    """Good classifiers agree honestly, by getting the same few hard rows wrong."""
+    return all(changed_rows(upload, other) >= FEWEST_TELLING_ROWS for other in others)

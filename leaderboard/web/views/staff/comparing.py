@@ -1,0 +1,25 @@
+"""Staff compare any two entries."""
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Refusal
+from leaderboard.head_to_head import head_to_head
+from leaderboard.web.access import as_staff
+from leaderboard.web.context import db
+from leaderboard.web.errors import status_of
+from submissions.teams import teams_of
+
+blueprint = Blueprint("comparing", __name__)
+
+
+@blueprint.get("/staff/c/<slug>/compare")
+def page(slug: str) -> ResponseReturnValue:
+    competition, _ = as_staff(slug)
+    first, second = request.args.get("a", ""), request.args.get("b", "")
+    context = {"competition": competition, "teams": teams_of(db(), competition)}
+    try:
+        pair = head_to_head(db(), competition, first, second) if first and second else None
+    except Refusal as refusal:
+        return render_template("staff/compare.html", error=refusal, **context), status_of(refusal)
+    return render_template("staff/compare.html", pair=pair, **context)
