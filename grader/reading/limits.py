@@ -37,17 +37,21 @@ class Allowance:
             )
 
     def check_table(self, rows: int, columns: int) -> None:
-        for count, limit, what in (
-            # A title and a header are not rows of data.
-            (rows - 100, MAX_ROWS, "rows"),
-            (columns, MAX_COLUMNS, "columns"),
-            (rows * columns, self.cells, "cells"),
-        ):
-            if count > limit:
-                raise TooLarge(
-                    f"The table spans more than the limit of {limit:,} {what}. "
-                    "Leave out everything but the data."
-                )
+        # A title and a header are not rows of data.
+        _check(rows - 100, MAX_ROWS, "rows")
+        _check(columns, MAX_COLUMNS, "columns")
+        self.check_cells(rows * columns)
+
+    def check_cells(self, cells: int) -> None:
+        _check(cells, self.cells, "cells")
+
+
+def _check(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TooLarge(
+            f"The table spans more than the limit of {limit:,} {what}. "
+            "Leave out everything but the data."
+        )
 
 
 FOR_UPLOADS = Allowance(unpacked_bytes=4 * MAX_UPLOAD_BYTES, cells=20_000_000)

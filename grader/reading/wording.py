@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-HOW_TO_SAVE = 'Save your predictions with np.save("pred.npy", pred).'
-
 
 def quoted(text: object) -> str:
     whole = str(text)

@@ -67,6 +67,21 @@ def _holds_numbers(column: pl.Series) -> bool:
     return column.dtype != pl.String or sum(map(looks_numeric, sample)) * 2 > len(sample)
 
 
+def check_commas_separate(
+    table: Table, names: Sequence[str], ids: Sequence[str] | None = None
+) -> None:
+    """With no header, lines such as 3,25 are an id and a value only if the ids are known ones."""
+    if table.has_header or table.separator != "," or table.cells.width != 2:
+        return
+    if names and _identifies(table.cells[names[0]], ids):
+        return
+    if all(each.str.contains(r"^-?[0-9]+$").all(ignore_nulls=False) for each in table.cells):
+        raise UnusableFile(
+            f"{quoted(','.join(table.cells.row(0)))} on {table.place(0)} could be one number or "
+            "two. Add a header line: value for one column, or id,value for two."
+        )
+
+
 def value_columns(
     table: Table, leaving_out: Sequence[str], value_name: re.Pattern[str]
 ) -> list[str]:

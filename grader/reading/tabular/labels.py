@@ -7,7 +7,12 @@ import polars as pl
 
 from grader.errors import UnusableFile
 from grader.reading.labels import Labels
-from grader.reading.tabular.columns import id_columns, value_columns, values_of
+from grader.reading.tabular.columns import (
+    check_commas_separate,
+    id_columns,
+    value_columns,
+    values_of,
+)
 from grader.reading.tabular.ids import check_ids_are_distinct, is_in_file_order, row_number_order
 from grader.reading.tabular.table import Table, first_where
 from grader.reading.wording import listed, quoted
@@ -21,14 +26,10 @@ LABEL_NAME = re.compile(
 def labels_in(table: Table) -> Labels:
     table, usage = _without_usage(table)
     ids = id_columns(table, LABEL_NAME)
+    check_commas_separate(table, ids)
     name, *rivals = value_columns(table, ids, LABEL_NAME)
     id_name = ids[0] if ids else None
     order = None if id_name is None else row_number_order(table.cells[id_name])
-    if order is None and _may_be_decimal_commas(table):
-        raise UnusableFile(
-            f"{quoted(','.join(table.cells.row(0)))} on {table.place(0)} could be one number or "
-            "two. Add a header line: label for one column, or id,label for two."
-        )
     if rivals:
         raise UnusableFile(
             f"The table has several columns of numbers: {listed([name, *rivals])}. "
@@ -50,12 +51,6 @@ def labels_in(table: Table) -> Labels:
     return Labels(
         values, row_ids, None if usage is None else usage.to_list(), (*table.remarks, *remarks)
     )
-
-
-def _may_be_decimal_commas(table: Table) -> bool:
-    if table.has_header or table.separator != "," or table.cells.width != 2:
-        return False
-    return all(each.str.contains(r"^-?\d+$").all(ignore_nulls=False) for each in table.cells)
 
 
 def _without_usage(table: Table) -> tuple[Table, pl.Series | None]:

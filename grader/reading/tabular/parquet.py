@@ -8,6 +8,7 @@ from polars.exceptions import PolarsError
 from grader.errors import UnusableFile
 from grader.reading.limits import Allowance
 from grader.reading.tabular.native import refusing
+from grader.reading.tabular.parquet_size import unpacked_size
 from grader.reading.tabular.table import Table
 from grader.reading.wording import quoted
 
@@ -16,6 +17,10 @@ PANDAS_INDEX = "__index_level_0__"
 
 def load_parquet(content: bytes, allowance: Allowance) -> Table:
     with refusing("Parquet file", PolarsError, OSError, ValueError):
+        size, values = unpacked_size(content)
+        allowance.check_bytes(size)
+        # A dictionary's values are counted beside the cells that use them.
+        allowance.check_cells(values // 2)
         scan = pl.scan_parquet(io.BytesIO(content))
         schema = scan.collect_schema()
         for name, dtype in schema.items():

@@ -59,7 +59,7 @@ def _check_size(content: bytes, allowance: Allowance) -> None:
             if "sharedstrings" in member.filename.lower():
                 strings = re.split(rb"</(?:\w+:)?si>", xml)
                 longest_string = max(longest_string, *map(len, strings))
-    allowance.check_table(1, 1 if cells <= allowance.cells else cells)
+    allowance.check_cells(cells)
     allowance.check_bytes(longest_string * uses_of_strings // 4)
 
 
