@@ -9,6 +9,7 @@ from submissions.models.competitions import (
     ScoringVersion,
     StoredDataset,
 )
+from submissions.models.grading import GradeOverride, GradingPolicy
 from submissions.models.people import ApiToken, Course, Guess, Member, SignInLink
 from submissions.models.uploads import (
     CarriedAttempt,
@@ -31,6 +32,8 @@ __all__ = [
     "Competition",
     "Course",
     "Download",
+    "GradeOverride",
+    "GradingPolicy",
     "Guess",
     "InstanceValue",
     "Member",

@@ -1,0 +1,1 @@
+"""Grades: the policy, the gradebook and its exports. For staff only."""

@@ -1,0 +1,92 @@
+"""Reads the file that Canvas writes under Grades, Export."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.errors import Refusal, UnusableFile
+from grader.reading import read_table
+from submissions.roster import Person
+from submissions.text import folded
+
+POINTS_ROW = "Points Possible"
+ASSIGNMENT = re.compile(r"(?P<title>.*?)\s*\((?P<id>\d+)\)", re.DOTALL)
+TEST_STUDENT = ("student, test", "test student")
+
+
+@dataclass(frozen=True)
+class CanvasStudent:
+    person: Person
+    cells: dict[str, str]
+    """By folded header."""
+
+
+@dataclass(frozen=True)
+class CanvasGradebook:
+    assignments: Sequence[str]
+    """Their headers, as `Title (id)`."""
+    points: dict[str, str]
+    students: Sequence[CanvasStudent]
+
+    def column_called(self, wanted: str) -> str | None:
+        found = [each for each in self.assignments if folded(wanted) in _names_of(each)]
+        if len(found) > 1:
+            raise Refusal(
+                f"Several Canvas assignments are called {wanted!r}: {', '.join(found)}. "
+                "Name the assignment by its number."
+            )
+        return found[0] if found else None
+
+    def points_of(self, column: str) -> float | None:
+        return number_in(self.points.get(folded(column), ""))
+
+
+def read_canvas_gradebook(content: bytes) -> CanvasGradebook:
+    table = read_table(content, as_text=True)
+    headers = [folded(each) for each in table.columns]
+    if "id" not in headers or not {"student", "lastname"} & set(headers):
+        raise UnusableFile(
+            "That is not a Canvas gradebook: it has no Student and ID columns. In Canvas, choose "
+            "Grades, Export, Export Entire Gradebook."
+        )
+    points, students = {}, []
+    for row in table.iter_rows():
+        cells = {header: (cell or "").strip() for header, cell in zip(headers, row, strict=True)}
+        parts = (cells.get(each) for each in ("student", "lastname", "firstname"))
+        name = ", ".join(filter(None, parts))
+        if not cells["id"]:
+            if folded(name) == folded(POINTS_ROW):
+                points = cells
+        elif folded(name) not in TEST_STUDENT or cells.get("sis user id"):
+            students.append(_student(name, cells))
+    if not students:
+        raise UnusableFile("That Canvas gradebook lists no students. Export the entire gradebook.")
+    assignments = [each.strip() for each in table.columns if ASSIGNMENT.fullmatch(each.strip())]
+    return CanvasGradebook(assignments, points, students)
+
+
+def number_in(cell: str) -> float | None:
+    """As Canvas reads it: the last comma or full stop is the decimal mark."""
+    digits = re.sub(r"[\s'’]|[.,](?=.*[.,])", "", cell).replace(",", ".")
+    return float(digits) if re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]*)?", digits) else None
+
+
+def _student(name: str, cells: dict[str, str]) -> CanvasStudent:
+    if not cells["id"].isdecimal():
+        raise UnusableFile(
+            f"The Canvas ID of {name} is {cells['id']!r}, not a whole number. A spreadsheet may "
+            "have changed it: use the file as Canvas exported it."
+        )
+    person = Person(
+        name,
+        student_id=cells.get("sis user id"),
+        lms_id=cells["id"],
+        campus_login=cells.get("sis login id"),
+        section=cells.get("section"),
+    )
+    return CanvasStudent(person, cells)
+
+
+def _names_of(header: str) -> set[str]:
+    parts = ASSIGNMENT.fullmatch(header)
+    return {folded(each) for each in (header, *(parts.groups() if parts else ()))}

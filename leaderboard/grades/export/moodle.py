@@ -1,0 +1,88 @@
+"""A file for Moodle's grade import.
+
+One user whom Moodle cannot find aborts the whole import, so the file has a single identifying
+column, and only people who have a value for it.
+"""
+
+from dataclasses import dataclass
+
+from grader.errors import Refusal
+from leaderboard.grades.export.matching import ABSENT, UNSURE, match
+from leaderboard.grades.export.sheet import Sheet, Wishes, enrolled_grades
+from leaderboard.grades.gradebook import Grade, Gradebook, naming
+from leaderboard.grades.marking import NO_UPLOAD
+from leaderboard.lms.roster import read_roster
+from submissions.roster import Person
+
+IDENTIFIERS = {"email": "Email address", "idnumber": "ID number", "username": "Username"}
+USUAL_MAXIMUM = 100
+
+
+@dataclass(frozen=True)
+class Line:
+    person: Person
+    grade: Grade | None
+    """None for a participant who is unknown here, and so handed nothing in."""
+
+    def identifier(self, kind: str) -> str | None:
+        person = self.person
+        ids = {
+            "email": person.email,
+            "idnumber": person.student_id,
+            "username": person.campus_login,
+        }
+        return ids[kind]
+
+
+def for_moodle(book: Gradebook, wishes: Wishes) -> Sheet:
+    if wishes.moodle_id not in (None, *IDENTIFIERS):
+        raise Refusal(f"Moodle finds students by one of: {', '.join(IDENTIFIERS)}.")
+    if wishes.course_export is None:
+        lines, notes = _enrolled(book)
+    else:
+        lines, notes = _participants(book, wishes.course_export)
+    kind = wishes.moodle_id or max(
+        IDENTIFIERS, key=lambda kind: sum(bool(line.identifier(kind)) for line in lines)
+    )
+    unknown = [line.person.label for line in lines if not line.identifier(kind)]
+    notes += naming(f"Left out, as their {IDENTIFIERS[kind]} is unknown", unknown)
+    points, title = book.policy.points, wishes.assignment or book.competition.settings.title
+    if points > USUAL_MAXIMUM:
+        notes.append(f"Moodle takes grades over {USUAL_MAXIMUM} only if the site allows them.")
+
+    # Moodle shows feedback to students, and an explanation can quote a private score.
+    width = 3 if book.tells_of_private_rows else 4
+    rows = [
+        [line.identifier(kind), line.person.label, *_result(line.grade, points)][:width]
+        for line in lines
+        if line.identifier(kind)
+    ]
+    return Sheet([IDENTIFIERS[kind], "Full name", title, "Feedback"][:width], rows, notes)
+
+
+def _result(grade: Grade | None, points: float) -> tuple[float | None, str]:
+    return (grade.out_of(points), grade.mark.explanation) if grade else (0, NO_UPLOAD)
+
+
+def _enrolled(book: Gradebook) -> tuple[list[Line], list[str]]:
+    students, notes = enrolled_grades(book)
+    entrants = [grade.entrant for grade, _ in students]
+    notes += naming(
+        "They typed their own email, so give the participants list unless Moodle knows it",
+        [each.label for each in entrants if each.member and not each.member.on_roster],
+    )
+    return [Line(person, grade) for grade, person in students], notes
+
+
+def _participants(book: Gradebook, content: bytes) -> tuple[list[Line], list[str]]:
+    """Moodle's own spelling of each id is kept, since it may tell capitals apart."""
+    listed = [each for each in read_roster(content) if not each.role]
+    matches = match(book.grades, listed)
+    lines, unknown = [], []
+    for place, person in enumerate(listed):
+        grade = matches.grades.get(place)
+        if grade is None:
+            unknown.append(person.label)
+        if grade.mark.percent is not None if grade else not matches.strays:
+            lines.append(Line(person, grade))
+    return lines, matches.notes + naming(UNSURE if matches.strays else ABSENT, unknown)

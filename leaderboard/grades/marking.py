@@ -1,0 +1,103 @@
+"""Marks one team's or student's uploads, and says why in a line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from grader.metrics import Metric
+from grader.precision import Estimate
+from leaderboard.grades.policy import Policy
+from leaderboard.grades.scale import Scale, Step, reaches
+from leaderboard.phrases import counted
+from submissions.grading import Work
+
+NO_UPLOAD = "No upload."
+
+
+@dataclass(frozen=True)
+class Mark:
+    percent: float | None
+    """None when only staff can say."""
+    explanation: str
+    work: Work | None = None
+
+
+@dataclass(frozen=True)
+class Milestone:
+    """A checkpoint's credit, with its time and its bar looked up."""
+
+    name: str
+    percent: float
+    cutoff: datetime
+    bar: Step | None = None
+
+
+@dataclass(frozen=True)
+class Marker:
+    policy: Policy
+    metric: Metric
+    scale: Scale | None
+    """None under completion."""
+    milestones: Sequence[Milestone] = ()
+
+    def mark(self, uploads: Sequence[Work]) -> Mark:
+        """The uploads come in the order of `work_of`."""
+        valid = [each for each in uploads if not each.voided]
+        if not valid:
+            return Mark(0, "Every upload was voided." if uploads else NO_UPLOAD)
+        finals = self._by_score(self.scale, valid) if self.scale else self._for_completion(valid)
+        if not finals:
+            title = self.metric.title
+            return Mark(None, f"Not graded: {title} cannot score any of the uploads. Override it.")
+        percent, why, work = max(finals, key=lambda final: final[0])
+        if work is not valid[0] and valid[0].late and self.scale:
+            why += "; a late upload would have earned no more"
+        if not self.milestones:
+            return Mark(percent, f"{why}.", work)
+        share = self.policy.final_share
+        percent *= share / 100
+        parts = [f"{why}, so {percent:.4g} of {share:g}% for the final result"]
+        for milestone in self.milestones:
+            earned, verdict = self._at(milestone, valid)
+            percent += earned
+            parts.append(f"{milestone.name} {verdict}, so {earned:g} of {milestone.percent:g}%")
+        return Mark(min(percent, 100), f"{'; '.join(parts)}.", work)
+
+    def _for_completion(self, valid: Sequence[Work]) -> list[tuple[float, str, Work]]:
+        # A file that was valid until the metric changed was still handed in.
+        work = min(valid, key=self.policy.days_late)
+        return [self._less_penalty(100, "Handed in a valid upload", work)]
+
+    def _by_score(self, scale: Scale, valid: Sequence[Work]) -> list[tuple[float, str, Work]]:
+        """What counted on time, and at each later penalty, so that trying again costs nothing."""
+        first_at: dict[tuple[bool, float], tuple[Work, Estimate]] = {}
+        for work in valid:
+            stage = work.late, self.policy.penalty(work)
+            if work.score and all(stage < other for other in first_at):
+                first_at[stage] = work, work.score
+        finals = []
+        for work, score in reversed(first_at.values()):
+            percent, why = scale.earns(score.value)
+            why = f"{self.metric.title} {score} {why}: {percent:.4g}%"
+            finals.append(self._less_penalty(percent, why, work))
+        return finals
+
+    def _less_penalty(self, percent: float, why: str, work: Work) -> tuple[float, str, Work]:
+        days, penalty = self.policy.days_late(work), self.policy.penalty(work)
+        if not days:
+            return percent, why, work
+        late = f"{counted(days, 'day')} late" if work.late_by else "flagged late by the LMS"
+        if not penalty:
+            return percent, f"{why}; {late}, with no penalty", work
+        if not work.late_by:
+            late += " and taken as 1 day"
+        return percent * (100 - penalty) / 100, f"{why}; {late}, less {penalty:g}% of that", work
+
+    def _at(self, milestone: Milestone, valid: Sequence[Work]) -> tuple[float, str]:
+        in_time = [each for each in valid if each.received_at <= milestone.cutoff]
+        if not in_time:
+            return 0, "missed"
+        score = next((each.score for each in in_time if each.score), None)
+        if score and milestone.bar and not reaches(self.metric, score.value, milestone.bar.score):
+            return 0, f"missed, as {score} does not reach {milestone.bar}"
+        return milestone.percent, "met"

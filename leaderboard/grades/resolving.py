@@ -1,0 +1,87 @@
+"""Looks up what a policy names: references, checkpoints and the best team."""
+
+from collections.abc import Sequence
+
+from grader.errors import Refusal
+from grader.metrics import Metric, metric_named
+from leaderboard.grades.classlist import ClassList
+from leaderboard.grades.marking import Marker, Milestone
+from leaderboard.grades.policy import Bar, Policy
+from leaderboard.grades.scale import Scale, Step, check_order, out_of_order, reaches
+from submissions.models import Checkpoint
+
+
+def marker_for(
+    policy: Policy, metric: Metric, people: ClassList, checkpoints: Sequence[Checkpoint]
+) -> tuple[Marker, list[str]]:
+    """The marker, and what staff should know about it. Refuses a policy that no longer fits."""
+    policy.check()
+    steps = [_step(each.bar, each.percent, metric, people) for each in policy.cutoffs]
+    check_order(metric, steps)
+    notes = [
+        f"On the final scores {step} is no easier to reach than {other}, which is worth more, "
+        "so it sets no grade."
+        for step, other in dict(out_of_order(metric, steps)).items()
+    ]
+    if policy.kind == "scaled":
+        best = _best_score(metric, people, steps[0])
+        if best is None:
+            notes.append(f"No team beats {steps[0]}, so none earns more than that baseline.")
+        else:
+            steps.append(Step(best, 100, "the best team"))
+    interpolates = policy.kind != "bands"
+    scale = Scale.of(metric, steps, policy.floor, interpolates=interpolates) if steps else None
+    return Marker(policy, metric, scale, _milestones(policy, metric, people, checkpoints)), notes
+
+
+def _step(bar: Bar, percent: float, metric: Metric, people: ClassList) -> Step:
+    if not isinstance(bar, str):
+        if bar.metric_name != metric.name:
+            raise Refusal(
+                f"The grading policy's cut-offs are scores of {metric_named(bar.metric_name).title}"
+                f", and the metric is now {metric.title}. Set the cut-offs again."
+            )
+        return Step(bar.value, percent)
+    if bar not in people.references:
+        raise Refusal(
+            f"The grading policy names {bar!r}, which is neither a score nor one of the references "
+            f"({', '.join(people.references) or 'there are none'}). Change that cut-off."
+        )
+    score = people.references[bar]
+    if score is None:
+        raise Refusal(f"The reference {bar!r} has no {metric.title} score. Change that cut-off.")
+    return Step(score, percent, bar)
+
+
+def _best_score(metric: Metric, people: ClassList, baseline: Step) -> float | None:
+    """Late work sets the top only if no timely work beats the baseline, so it lowers no grade."""
+    for with_late in (False, True):
+        counting = (
+            next((each.score for each in uploads if with_late or not each.late), None)
+            for uploads in people.competing
+        )
+        ahead = [
+            each.value
+            for each in counting
+            if each and not reaches(metric, baseline.score, each.value)
+        ]
+        if ahead:
+            return min(ahead, key=lambda score: metric.sign * score)
+    return None
+
+
+def _milestones(
+    policy: Policy, metric: Metric, people: ClassList, checkpoints: Sequence[Checkpoint]
+) -> list[Milestone]:
+    cutoffs = {each.name: each.cutoff for each in checkpoints}
+    milestones = []
+    for each in policy.checkpoints:
+        if each.name not in cutoffs:
+            raise Refusal(
+                f"The grading policy names {each.name!r}, which is not one of the checkpoints "
+                f"({', '.join(cutoffs) or 'there are none'}). Change its checkpoints."
+            )
+        bar = None if each.bar is None else _step(each.bar, each.percent, metric, people)
+        check_order(metric, [bar] if bar else [])
+        milestones.append(Milestone(each.name, each.percent, cutoffs[each.name], bar))
+    return milestones

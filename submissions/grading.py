@@ -1,0 +1,146 @@
+"""What grades are made from: the stored policy, the overrides, and every team's uploads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, cast
+
+from sqlalchemy import Select, delete, select
+from sqlalchemy.orm import Session
+
+from grader.errors import Refusal
+from grader.metrics import metric_named
+from grader.precision import Estimate
+from submissions.audit import Actor, record
+from submissions.counting import Scope, _counted_id
+from submissions.limits import deadline_for, is_late
+from submissions.locking import lock
+from submissions.models import (
+    Competition,
+    GradeOverride,
+    GradingPolicy,
+    Member,
+    Result,
+    Submission,
+    Team,
+)
+from submissions.text import one_line
+
+LONGEST_REASON = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """An upload, as a marker sees it."""
+
+    team_id: int
+    sender_id: int | None
+    received_at: datetime
+    score: Estimate | None
+    """The final score. None if the metric in force cannot score the file."""
+    voided: bool = False
+    late: bool = False
+    late_by: timedelta | None = None
+    """None for a late upload that only an LMS's flag shows to be late."""
+
+
+def work_of(db: Session, competition: Competition, teams: Sequence[Team]) -> list[Work]:
+    """Among any of a team's uploads, the one that the board would count comes first."""
+    team_with = {team.id: team for team in teams}
+    uploads = db.execute(
+        select(Submission.id, Submission.team_id, Submission.sender_id, Submission.voided)
+        .add_columns(Submission.received_at, Submission.flagged_late)
+        .add_columns(Result.final_score, Result.final_se)
+        .join(Result)
+        .where(Result.version_id == competition.version_id)
+        .order_by(Submission.id)
+    ).all()
+    place = {each: index for index, each in enumerate(db.scalars(_by_preference(competition)))}
+    return [
+        _as_work(competition, team_with[upload.team_id], upload)
+        for upload in sorted(uploads, key=lambda upload: place.get(upload.id, len(place)))
+        if upload.team_id in team_with
+    ]
+
+
+def stored_rules(db: Session, competition: Competition) -> dict[str, Any] | None:
+    stored = db.get(GradingPolicy, competition.id)
+    return stored.rules if stored else None
+
+
+def store_rules(
+    db: Session, competition: Competition, rules: dict[str, Any], summary: str, by: Actor
+) -> None:
+    lock(db, competition)
+    db.merge(GradingPolicy(competition_id=competition.id, rules=rules))
+    record(db, by, competition, f"Set the grading policy. {summary}")
+
+
+def overrides_of(db: Session, competition: Competition) -> Sequence[GradeOverride]:
+    return db.scalars(select(GradeOverride).filter_by(competition_id=competition.id)).all()
+
+
+def set_override(
+    db: Session,
+    competition: Competition,
+    subject: Member | Team,
+    percent: float,
+    reason: str,
+    by: Actor,
+) -> None:
+    if not (reason := one_line(reason, "reason", LONGEST_REASON)):
+        raise Refusal("Give a reason for the override. It becomes the grade's explanation.")
+    _delete_override(db, competition, subject)
+    db.add(GradeOverride(**_key(competition, subject), percent=percent, reason=reason))
+    # The reason stays out of the log, which outlives an erased student.
+    _record(db, by, competition, f"Overrode a grade with {percent:.4g}%", subject)
+
+
+def clear_override(
+    db: Session, competition: Competition, subject: Member | Team, by: Actor
+) -> bool:
+    """Whether there was one."""
+    if existed := _delete_override(db, competition, subject):
+        _record(db, by, competition, "Removed the override of a grade", subject)
+    return existed
+
+
+def _by_preference(competition: Competition) -> Select[int]:
+    """The board's own query, without its limit of one upload a team."""
+    scope = Scope(competition.version_id, final=True)
+    counted = _counted_id(competition, metric_named(competition.metric_name), scope)
+    uploads = cast("Select[int]", counted.element)
+    return uploads.limit(None).where(Team.competition_id == competition.id)
+
+
+def _as_work(competition: Competition, team: Team, upload: Any) -> Work:
+    late, deadline = is_late(competition, team, upload), deadline_for(competition, team)
+    return Work(
+        team.id,
+        upload.sender_id,
+        upload.received_at,
+        None if upload.final_score is None else Estimate(upload.final_score, upload.final_se),
+        upload.voided,
+        late,
+        upload.received_at - deadline if deadline and upload.received_at > deadline else None,
+    )
+
+
+def _key(competition: Competition, subject: Member | Team) -> dict[str, int]:
+    column = "member_id" if isinstance(subject, Member) else "team_id"
+    return {"competition_id": competition.id, column: subject.id}
+
+
+def _delete_override(db: Session, competition: Competition, subject: Member | Team) -> bool:
+    lock(db, competition)
+    deleted = delete(GradeOverride).filter_by(**_key(competition, subject))
+    return bool(db.scalars(deleted.returning(GradeOverride.id)).all())
+
+
+def _record(
+    db: Session, by: Actor, competition: Competition, action: str, subject: Member | Team
+) -> None:
+    if isinstance(subject, Member):
+        record(db, by, competition, action, subject)
+    else:
+        record(db, by, competition, f"{action} for the team {subject.codename}")
