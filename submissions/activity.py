@@ -56,7 +56,7 @@ def upload_counts(db: Session, competition: Competition) -> dict[int, int]:
         .where(Team.competition_id == competition.id, ~Team.is_reference)
         .group_by(Submission.team_id)
     )
-    return {team_id: count for team_id, count in db.execute(counts)}
+    return dict(db.execute(counts).all())
 
 
 def recent_refusals(

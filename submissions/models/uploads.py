@@ -94,9 +94,11 @@ class Submission(Base):
 
 class Result(Base):
     __tablename__ = "results"
+    __table_args__ = ({"sqlite_with_rowid": False},)
 
     submission_id: Mapped[int] = owned_by("submissions", primary_key=True, index=False)
-    version_id: Mapped[int] = owned_by("scoring_versions", primary_key=True)
+    # Given an index here, SQLite walks a whole version's results for each team.
+    version_id: Mapped[int] = owned_by("scoring_versions", primary_key=True, index=False)
     public_score: Mapped[float | None]
     public_se: Mapped[float | None]
     final_score: Mapped[float | None]

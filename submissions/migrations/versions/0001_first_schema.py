@@ -413,5 +413,5 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("submission_id", "version_id", name="pk_results"),
+        sqlite_with_rowid=False,
     )
-    op.create_index("ix_results_version_id", "results", ["version_id"])
