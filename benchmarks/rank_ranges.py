@@ -1,19 +1,36 @@
 """How often rank ranges hold the true rank, and how wide they are, in simulated classes.
 
-    python -m benchmarks.rank_ranges [TEST_SETS]
+python -m benchmarks.rank_ranges [TEST_SETS]
 """
 
 import sys
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from benchmarks import planted_copies
 from grader.comparison import critical_value, rank_ranges, summarise
 from grader.metrics import METRICS
 
 TEAMS = 40
 SKILLS = np.linspace(0.15, 1.0, TEAMS)[:, None]
 """The size of each team's own error. The rest of its error is one that all teams share."""
+
+
+@cache
+def fitted_population():
+    """Polynomial, nearest-neighbour and random-feature fits to one training set, best first."""
+    fitted = planted_copies.simulate(seed=0)
+    predictions = np.random.default_rng(0).permutation(fitted.uploads[:79])[:TEAMS]
+    true_scores = ((predictions - fitted.labels) ** 2).mean(axis=1)
+    return fitted.labels, predictions[np.argsort(true_scores)]
+
+
+def fitted_models(random, rows):
+    labels, predictions = fitted_population()
+    drawn = random.integers(labels.size, size=rows)
+    return labels[drawn], predictions[:, drawn]
 
 
 def regression(tails):
@@ -45,6 +62,11 @@ def equals(tails):
     return lambda random, rows: (np.zeros(rows), tails(random, (TEAMS, rows)))
 
 
+def twins(random, rows):
+    """Equally good fits of one model, which differ by a thousandth of their error."""
+    return normal(random, rows), 0.001 * normal(random, (TEAMS, rows))
+
+
 def one_with_rare_blunders(random, rows):
     """The worst team is the best one on all but one row in 1,000."""
     labels, predictions = regression(normal)(random, rows)
@@ -67,6 +89,7 @@ def lognormal(random, shape):
 
 
 SCENARIOS = {
+    "fitted models": (fitted_models, ["mse"]),
     "normal errors": (regression(normal), ["mse", "rmse", "mae", "median_ae", "msle", "r2"]),
     "t(3) errors": (regression(student_t), ["mse", "mae", "explained_variance"]),
     "lognormal errors": (regression(lognormal), ["mse"]),
@@ -75,6 +98,7 @@ SCENARIOS = {
     "classes, 99% right": (classes(60), ["accuracy"]),
     "all equal, normal": (equals(normal), ["mse"]),
     "all equal, t(3)": (equals(student_t), ["mse"]),
+    "all equal, one model": (twins, ["mse", "mae", "median_ae"]),
     "rare blunders": (one_with_rare_blunders, ["mse"]),
 }
 

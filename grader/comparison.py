@@ -48,10 +48,10 @@ class Summary:
 def compare(metric: Metric, first: Score, second: Score) -> Comparison:
     gain = paired_gain(metric, first, second)
     one, other = (np.array([[each.value], [each.se]]) for each in (first, second))
-    multiplier = critical_value(1, first.influence.size)
-    if _beats(metric, one, other, np.array(gain.se), multiplier).all():
+    rows = first.influence.size
+    if _beats(metric, one, other, np.array(gain.se), 1, rows).all():
         return Comparison(gain, "better")
-    is_worse = _beats(metric, other, one, np.array(gain.se), multiplier).all()
+    is_worse = _beats(metric, other, one, np.array(gain.se), 1, rows).all()
     return Comparison(gain, "worse" if is_worse else "tied")
 
 
@@ -109,7 +109,6 @@ def rank_ranges(metric: Metric, summaries: Sequence[Summary]) -> list[tuple[int,
     estimates = np.array([(each.estimate.value, each.estimate.se) for each in summaries]).T
     scales = np.array([each.scale for each in summaries])
     sketches = np.array([each.sketch for each in summaries])
-    multiplier = critical_value(count - 1, summaries[0].rows)
     best, worst = np.ones(count, dtype=int), np.full(count, count)
     order = np.argsort(metric.sign * estimates[0], kind="stable")
     estimates, scales, sketches = estimates[:, order], scales[order], sketches[order]
@@ -124,7 +123,8 @@ def rank_ranges(metric: Metric, summaries: Sequence[Summary]) -> list[tuple[int,
             estimates[:, block, None],
             estimates[:, later],
             np.sqrt(np.maximum(variances, 0)),
-            multiplier,
+            comparisons=count - 1,
+            rows=summaries[0].rows,
         )
         best[order[later]] += beats.sum(axis=0)
         worst[order[block]] -= beats.sum(axis=1)
@@ -132,15 +132,24 @@ def rank_ranges(metric: Metric, summaries: Sequence[Summary]) -> list[tuple[int,
 
 
 def _beats(
-    metric: Metric, entries: Matrix, rivals: Matrix, paired_errors: Matrix, multiplier: float
+    metric: Metric,
+    entries: Matrix,
+    rivals: Matrix,
+    paired_errors: Matrix,
+    comparisons: int,
+    rows: int,
 ) -> Mask:
     """Whether entries are really better than rivals. Each is given as values, then errors."""
     (values, errors), (rival_values, rival_errors) = entries, rivals
     gains = metric.sign * (rival_values - values)
+    multiplier = critical_value(comparisons, rows)
     if multiplier == inf:
         return np.zeros(gains.shape, dtype=bool)
+    # Medians and counts move in steps, so two close entries may show no paired error at all.
+    # Allow them that of one row changing sides.
+    share = FINEST_SHARE if metric.unbounded else max(FINEST_SHARE, 2 / sqrt(rows))
     # A score with no spread at all still has the rounding of its own last digits.
-    finest = FINEST_SHARE * np.maximum(errors, rival_errors) + 1e-13 * np.abs(values)
+    finest = share * np.maximum(errors, rival_errors) + 1e-13 * np.abs(values)
     beats: Mask = gains > multiplier * np.maximum(paired_errors, finest)
     if metric.unbounded:
         # One wild prediction makes a score as uncertain as it is large, which the paired test

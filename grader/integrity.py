@@ -162,7 +162,7 @@ def _nearest_of_each_other_team(
 ) -> NDArray[np.intp]:
     nearest_first = np.argsort(distances)
     teams, first_seen = np.unique(team_of[nearest_first], return_index=True)
-    return nearest_first[np.sort(first_seen[teams != own_team])]
+    return nearest_first.take(np.sort(first_seen[teams != own_team]))
 
 
 def _unexplained(shape: Vector, others: Matrix) -> float:

@@ -121,7 +121,7 @@ def _worth_comparing(uploads: Sequence[Stored], counted_ids: set[int]) -> list[S
     """Past the limit: those that count, then exact repeats, then the latest."""
     copies = Counter(each.sha256 for each in uploads)
     by_priority = sorted(
-        reversed(uploads), key=lambda each: (each.id not in counted_ids, copies[each.sha256] == 1)
+        uploads, key=lambda each: (each.id not in counted_ids, copies[each.sha256] == 1, -each.id)
     )
     chosen = set(by_priority[: max(MOST_COMPARED, len(counted_ids))])
     return [each for each in uploads if each in chosen]
