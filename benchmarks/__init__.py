@@ -1,0 +1,1 @@
+"""Times errorbar beside plain baselines, and prints ratios. Run it with `make bench`."""

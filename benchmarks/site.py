@@ -1,0 +1,156 @@
+"""The board and uploads over loopback, beside bare Flask on the same server."""
+
+import itertools
+import re
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+import requests
+
+from benchmarks.classes import SLUG, Size, build
+from benchmarks.figures import heading, median_of, seconds_for, show
+from grader.arrays import to_npy
+from tests.support.processes import running, serving, unused_port
+
+SIZES = [Size(30, 300, 2000), Size(300, 6000, 2000)]
+HERE = Path(__file__).parent
+PAGE, API = f"/c/{SLUG}", f"/api/v1/competitions/{SLUG}"
+_runs = itertools.count()
+
+
+def rate(url, *options):
+    """Requests a second."""
+
+    def once():
+        command = ["wrk", "-t1", "-c16", "-d3s", "--timeout=20s", url, *map(str, options)]
+        output = subprocess.check_output([*command, str(next(_runs))], text=True)
+        assert "Non-2xx" not in output, output
+        return float(re.search(r"Requests/sec: +([\d.]+)", output)[1])
+
+    return median_of(once)
+
+
+def upload_rate(made, url, senders):
+    np.save(made.folder / "upload.npy", np.random.default_rng(1).normal(made.labels))
+    (made.folder / "senders").write_text("".join("\t".join(each) + "\n" for each in senders))
+    files = (made.folder / "upload.npy", made.folder / "senders")
+    return rate(url, "-s", HERE / "uploads.lua", "--", *files)
+
+
+def bare_rates(made):
+    port = unused_port()
+    shutil.copy(HERE / "baselines/bare_site.py", made.folder)
+    command = [sys.executable, "-m", "granian", "--interface=wsgi", "--workers=2", f"--port={port}"]
+    command += ["--blocking-threads=1", "bare_site:app"]
+    with running(command, port, made.folder / "bare.log", cwd=made.folder) as address:
+        pages = rate(f"{address}/healthz")
+        return pages, upload_rate(made, f"{address}/upload", [("Accept", "*/*", "")])
+
+
+class Student:
+    def __init__(self, made, address, index):
+        self.made, self.address, self.session = made, address, requests.Session()
+        self.bearer = {"Authorization": f"Bearer {made.tokens[index]}"}
+        link = address + urlsplit(made.links[index]).path
+        page = self.session.post(link, {"csrf_token": _csrf_in(self.session.get(link))})
+        self.csrf = _csrf_in(page)
+        self.cookie = "; ".join(f"{name}={value}" for name, value in self.session.cookies.items())
+
+    def get(self, path):
+        self.session.get(self.address + path).raise_for_status()
+
+    def new_file(self):
+        return {"file": to_npy(np.random.default_rng().normal(self.made.labels, 0.5))}
+
+    def submit(self):
+        url = f"{self.address}{API}/submissions"
+        self.session.post(url, files=self.new_file(), headers=self.bearer).raise_for_status()
+
+    def upload(self):
+        form = {"csrf_token": self.csrf}
+        self.session.post(self.address + PAGE, form, files=self.new_file()).raise_for_status()
+
+
+def _csrf_in(page):
+    return re.search(r'name="csrf_token" value="([^"]+)"', page.text)[1]
+
+
+@contextmanager
+def ten_uploads_a_second(students):
+    stop = threading.Event()
+
+    def upload():
+        start = time.monotonic()
+        for number, student in enumerate(itertools.islice(itertools.cycle(students), 600), 1):
+            student.submit()
+            if stop.wait(max(0, start + number / 10 - time.monotonic())):
+                return
+
+    thread = threading.Thread(target=upload)
+    thread.start()
+    yield
+    stop.set()
+    thread.join()
+
+
+def measure(folder, size):
+    heading(f"The site, 2 workers: {size}")
+    made = build(folder, size)
+    has_wrk = shutil.which("wrk")
+    bare = bare_rates(made) if has_wrk else None
+    with serving(made.home, workers=2) as address:
+        students = [Student(made, address, index) for index in range(min(size.teams, 300))]
+        latencies(students)
+        if has_wrk:
+            rates(made, address, students, *bare)
+        else:
+            show("requests a second", "skipped", "install wrk to measure them")
+        servers = psutil.Process().children(recursive=True)
+        megabytes = sum(each.memory_full_info().pss for each in servers) >> 20
+        show("memory of all processes (PSS)", f"{megabytes} MB")
+
+
+def latencies(students):
+    turns = itertools.cycle(students)
+
+    def first_read(path):
+        student = next(turns)
+        student.submit()
+        return seconds_for(lambda: student.get(path))
+
+    for work, once in {
+        "first board page after an upload": lambda: first_read(f"{PAGE}/leaderboard"),
+        "first board JSON after an upload": lambda: first_read(f"{API}/leaderboard"),
+        "one upload by the API": lambda: seconds_for(next(turns).submit),
+        "one upload by the form, with its receipt page": lambda: seconds_for(next(turns).upload),
+    }.items():
+        show(work, f"{median_of(once, 41) * 1000:.1f} ms")
+
+
+def rates(made, address, students, bare_pages, bare_uploads):
+    def report(work, figure, baseline, of):
+        show(work, f"{figure:,.0f} /s", f"{figure / baseline:.0%} of {of}")
+        return figure
+
+    page, cookie = f"{address}{PAGE}/leaderboard", ("-H", f"Cookie: {students[0].cookie}")
+    show("baseline: a fixed 100 KB page", f"{bare_pages:,.0f} /s")
+    report("board as JSON", rate(f"{address}{API}/leaderboard"), bare_pages, "the baseline")
+    report("board page, visitor", rate(page), bare_pages, "the baseline")
+    quiet = report("board page, signed in", rate(page, *cookie), bare_pages, "the baseline")
+    with ten_uploads_a_second(students):
+        report("the same, with 10 uploads a second", rate(page, *cookie), quiet, "its own rate")
+
+    show("baseline: upload, MSE and one commit", f"{bare_uploads:,.0f} /s")
+    by_token = [("Authorization", each.bearer["Authorization"], "") for each in students]
+    by_cookie = [("Cookie", each.cookie, each.csrf) for each in students]
+    for work, path, senders in (("API", f"{API}/submissions", by_token), ("form", PAGE, by_cookie)):
+        uploads = upload_rate(made, address + path, senders)
+        report(f"uploads by the {work}", uploads, bare_uploads, "the baseline")
