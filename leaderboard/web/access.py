@@ -87,6 +87,12 @@ def as_course_staff(course_id: int, *, instructor: bool = False) -> Member:
     return member
 
 
+def as_any_instructor() -> Member:
+    members = signed_in_members()
+    most_senior = min(members, key=lambda each: each.role != "instructor", default=None)
+    return as_course_staff(most_senior.course_id if most_senior else 0, instructor=True)
+
+
 def acting(member: Member) -> Actor:
     return Actor(member.name_and_email)
 

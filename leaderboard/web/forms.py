@@ -1,15 +1,20 @@
 """Reads forms, and shows one again with its refusal and what was typed."""
 
-import io
+import re
 from collections.abc import Callable
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
-from flask import Response, request, send_file
+from flask import Response, flash, redirect, request, send_file
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Refusal, UnusableFile
 from hidden_data.imported import NamedFile
 from leaderboard.web.context import db
 from leaderboard.web.errors import headers_for, status_of
+from submissions.text import folded
+
+LARGEST_IN_MEMORY = 2**23
 
 
 def form_page(
@@ -25,6 +30,13 @@ def form_page(
         return show(str(refusal)), status_of(refusal), headers_for(refusal)
     db().commit()
     return response
+
+
+def done(message: str, url: str) -> ResponseReturnValue:
+    """Commit, and say so on the next page."""
+    db().commit()
+    flash(message)
+    return redirect(url, 303)
 
 
 def typed(name: str) -> str:
@@ -46,6 +58,12 @@ def typed_count(name: str, what: str) -> int | None:
     return int(text) if text else None
 
 
+def typed_id(name: str) -> int:
+    """A row's id from a list or a hidden field. No row has the id 0."""
+    text = typed(name)
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else 0
+
+
 def attached(name: str) -> NamedFile | None:
     file = request.files.get(name)
     return NamedFile(file.filename, file.read()) if file and file.filename else None
@@ -58,7 +76,21 @@ def required_file(name: str, what: str) -> NamedFile:
 
 
 def as_download(name: str, content: bytes) -> Response:
+    return written_download(name, lambda target: target.write(content))
+
+
+def written_download(name: str, write: Callable[[IO[bytes]], object]) -> Response:
     """Always saved, never shown: users' files must not run as pages of this site."""
-    return send_file(
-        io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name
-    )
+    target = SpooledTemporaryFile(LARGEST_IN_MEMORY)  # noqa: SIM115 (the response closes it)
+    write(target)
+    size = target.tell()
+    target.seek(0)
+    response = send_file(target, "application/octet-stream", as_attachment=True, download_name=name)
+    response.content_length = size
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def confirm_by_typing(expected: str) -> None:
+    if folded(typed("confirmation")) != folded(expected):
+        raise Refusal(f"Nothing was changed. To confirm, type {expected}")

@@ -10,8 +10,9 @@ from markupsafe import Markup
 
 from grader.metrics import METRICS, metric_named
 from leaderboard import phrases
-from leaderboard.web.identity import signed_in_members
-from submissions.clock import spoken, zone_named
+from leaderboard.web.identity import signed_in_members, signed_in_to
+from submissions.clock import spoken, utc_now, zone_named
+from submissions.limits import stage_of
 
 # Raw HTML stays text, and markdown-it drops javascript: links by itself.
 _markdown = MarkdownIt("js-default", {"html": False})
@@ -38,6 +39,8 @@ def install(app: Flask) -> None:
     environment.filters.update(
         markdown=markdown,
         spoken=spoken,
+        zip=zip,
+        stage=lambda competition: stage_of(competition, utc_now()),
         as_typed=as_typed,
         ordinal=phrases.ordinal,
         counted=phrases.counted,
@@ -48,4 +51,5 @@ def install(app: Flask) -> None:
         metric_named=metric_named,
         zone_names=zone_names,
         signed_in_members=signed_in_members,
+        signed_in_to=signed_in_to,
     )

@@ -1,0 +1,72 @@
+"""A course: its class code, its staff and its audit log."""
+
+from flask import Blueprint, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from leaderboard.web.access import acting, as_any_instructor, as_course_staff
+from leaderboard.web.context import db
+from leaderboard.web.forms import done, typed
+from leaderboard.web.identity import sign_in
+from submissions import courses
+from submissions.audit import audit_log
+from submissions.competitions import competitions_of
+from submissions.credentials import new_sign_in_url
+
+blueprint = Blueprint("course", __name__, url_prefix="/staff/courses")
+
+
+@blueprint.post("")
+def start() -> ResponseReturnValue:
+    founder = as_any_instructor()
+    member = courses.start_course(db(), typed("course"), founder, acting(founder))
+    sign_in([member])
+    return done("The course is ready.", url_for(".page", course_id=member.course_id))
+
+
+@blueprint.get("/<id:course_id>")
+def page(course_id: int) -> str:
+    member = as_course_staff(course_id)
+    return render_template(
+        "staff/course.html",
+        member=member,
+        competitions=competitions_of(db(), [course_id]),
+        staff=[each for each in courses.members_of(db(), course_id) if each.is_staff],
+    )
+
+
+@blueprint.post("/<id:course_id>/class-code")
+def renew_code(course_id: int) -> ResponseReturnValue:
+    member = as_course_staff(course_id, instructor=True)
+    courses.renew_class_code(db(), member.course, acting(member))
+    return done("The old class code no longer works.", url_for(".page", course_id=course_id))
+
+
+@blueprint.post("/<id:course_id>/staff")
+def add_staff(course_id: int) -> str:
+    member = as_course_staff(course_id, instructor=True)
+    by = acting(member)
+    added = courses.add_staff(db(), member.course, typed("email"), typed("name"), typed("role"), by)
+    url = new_sign_in_url(db(), added, by.now)
+    db().commit()
+    return render_template("staff/link.html", member=member, person=added, url=url)
+
+
+@blueprint.post("/<id:course_id>/staff/<id:member_id>/remove")
+def remove_staff(course_id: int, member_id: int) -> ResponseReturnValue:
+    member = as_course_staff(course_id, instructor=True)
+    leaving = courses.member_in(db(), course_id, member_id)
+    courses.remove_staff(db(), leaving, acting(member))
+    back = url_for("site.home") if leaving is member else url_for(".page", course_id=course_id)
+    return done(f"{leaving.display_name} is no longer on the staff.", back)
+
+
+@blueprint.get("/<id:course_id>/audit")
+def audit(course_id: int) -> str:
+    member = as_course_staff(course_id)
+    competitions = competitions_of(db(), [course_id])
+    return render_template(
+        "staff/audit.html",
+        member=member,
+        events=audit_log(db(), member.course),
+        zone=competitions[0].settings.timezone if competitions else "UTC",
+    )

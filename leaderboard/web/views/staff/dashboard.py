@@ -1,0 +1,61 @@
+"""A competition's dashboard, and the steps from open to revealed."""
+
+from flask import Blueprint, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from leaderboard.advice import advice_for
+from leaderboard.staff_standings import staff_rows
+from leaderboard.web.access import acting, as_staff
+from leaderboard.web.context import db
+from leaderboard.web.forms import confirm_by_typing, done
+from submissions import competitions
+from submissions.activity import (
+    recent_refusals,
+    staff_uploads,
+    students_without_upload,
+    upload_counts,
+)
+from submissions.instance import site_address
+
+RECENT = 10
+
+blueprint = Blueprint("dashboard", __name__, url_prefix="/staff/c/<slug>")
+
+
+@blueprint.get("")
+def page(slug: str) -> str:
+    competition, member = as_staff(slug)
+    return render_template(
+        "staff/dashboard.html",
+        competition=competition,
+        member=member,
+        address=site_address(db()),
+        advice=advice_for(db(), competition),
+        counts=upload_counts(db(), competition),
+        missing=students_without_upload(db(), competition),
+        uploads=staff_uploads(db(), competition, most=RECENT),
+        refusals=recent_refusals(db(), competition, RECENT),
+        staff_rows=staff_rows(db(), competition),
+    )
+
+
+@blueprint.post("/close")
+def close(slug: str) -> ResponseReturnValue:
+    competition, member = as_staff(slug, instructor=True)
+    competitions.close(db(), competition, acting(member))
+    return done("Uploads are closed.", url_for(".page", slug=slug))
+
+
+@blueprint.post("/reopen")
+def reopen(slug: str) -> ResponseReturnValue:
+    competition, member = as_staff(slug, instructor=True)
+    competitions.reopen(db(), competition, acting(member))
+    return done("Uploads are open again, subject to the deadline.", url_for(".page", slug=slug))
+
+
+@blueprint.post("/reveal")
+def reveal(slug: str) -> ResponseReturnValue:
+    competition, member = as_staff(slug, instructor=True)
+    confirm_by_typing("reveal")
+    competitions.reveal(db(), competition, acting(member))
+    return done("Students can now see the final results.", url_for(".page", slug=slug))

@@ -1,0 +1,57 @@
+"""Regrading in two steps: a preview, then the switch."""
+
+from flask import Blueprint, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from grader.errors import Refusal
+from grader.metrics import metric_named
+from grader.reading import read_labels
+from leaderboard.phrases import counted
+from leaderboard.regrade_preview import moves_under
+from leaderboard.web.access import acting, as_staff
+from leaderboard.web.context import db
+from leaderboard.web.forms import attached, done, form_page, typed, typed_id
+from submissions import regrade
+
+blueprint = Blueprint("regrading", __name__, url_prefix="/staff/c/<slug>/regrade")
+
+
+@blueprint.route("", methods=["GET", "POST"])
+def page(slug: str) -> ResponseReturnValue:
+    competition, _ = as_staff(slug, instructor=True)
+
+    def preview() -> str:
+        if "undo" in request.form:
+            plan = regrade.plan_undo(db(), competition)
+        else:
+            file = attached("labels")
+            labels = read_labels(file.content) if file else None
+            plan = regrade.plan_regrade(db(), competition, labels, metric_named(typed("metric")))
+        drafted = regrade.draft(db(), competition, plan)
+        return render_template(
+            "staff/regrade_preview.html",
+            competition=competition,
+            drafted=drafted,
+            moves=moves_under(db(), competition, drafted),
+        )
+
+    return form_page(
+        lambda error: render_template("staff/regrade.html", competition=competition, error=error),
+        preview,
+    )
+
+
+@blueprint.post("/apply")
+def apply(slug: str) -> ResponseReturnValue:
+    competition, member = as_staff(slug, instructor=True)
+    # Also what makes a double click harmless: it must not undo twice.
+    if typed("replaces") != str(competition.version_id):
+        raise Refusal(regrade.OVERTAKEN)
+    if "undo" in request.form:
+        plan = regrade.plan_undo(db(), competition)
+    else:
+        plan = regrade.plan_as_previewed(db(), competition, typed_id("draft"))
+    drafted = regrade.draft(db(), competition, plan)
+    regrade.activate(db(), competition, drafted, acting(member))
+    message = f"{plan.description}: {counted(drafted.changed, 'score')} changed."
+    return done(message, url_for("dashboard.page", slug=slug))

@@ -1,0 +1,102 @@
+import re
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import requests
+
+from grader.arrays import to_npy
+from tests.support.processes import ERRORBAR, running, serving, unused_port
+
+ROOT = Path(__file__).parents[2]
+
+
+def submit(address, student, predictions):
+    url = f"{address}{student.contest.api}/submissions"
+    return requests.post(url, files={"file": to_npy(predictions)}, headers=student.headers)
+
+
+def test_simultaneous_uploads_over_two_workers_never_pass_the_limit(room):
+    contest = room.contest(daily_limit=5)
+    student = contest.student("otter")
+
+    with serving(room.home, workers=2) as address, ThreadPoolExecutor(40) as pool:
+        responses = pool.map(
+            lambda seed: submit(address, student, contest.noisy(1, seed)), range(40)
+        )
+        statuses = sorted(response.status_code for response in responses)
+        port = address.rpartition(":")[2]
+        second_server = room.cli("serve", "--port", port, status=1)
+
+    assert statuses == [201] * 5 + [429] * 35
+    assert len(student.submissions()) == 5
+    assert "Cannot listen" in second_server.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="gunicorn needs Unix")
+def test_wsgi_py_works_under_gunicorn(contest, student, tmp_path):
+    port = unused_port()
+    command = [sys.executable, "-m", "gunicorn", f"--bind=127.0.0.1:{port}", "wsgi:app"]
+
+    with running(command, port, tmp_path / "log", cwd=ROOT) as address:
+        receipt = submit(address, student, contest.labels + 2).json()
+        download = requests.get(f"{address}{contest.url}/data/X_test.npy", headers=student.headers)
+
+    assert receipt["score"] == pytest.approx(4)
+    assert download.content == to_npy(np.zeros((200, 1)))
+
+
+def test_the_demo_serves_a_class_and_deletes_it_afterwards(tmp_path):
+    port, log = unused_port(), tmp_path / "log"
+
+    with running([ERRORBAR, "demo", "--port", port], port, log) as address:
+        links = re.findall(r"(?:Student|Staff) link: +(\S+)", log.read_text())
+        statuses = [requests.get(link).status_code for link in links]
+        entries = requests.get(f"{address}/api/v1/competitions/lab/leaderboard").json()["entries"]
+
+    assert statuses == [200, 200]
+    assert {entry["kind"] for entry in entries} == {"team", "reference"}
+    assert all(entry["name"].startswith("sample") for entry in entries if entry["rank"])
+    assert not Path(re.search(r"--home (\S+)", log.read_text())[1]).exists()
+    assert not (tmp_path / "home").exists()
+
+
+KILLED_REGRADE = """
+import os, signal, sys
+from sqlalchemy import Engine, event
+from leaderboard.cli import main
+from submissions import regrade
+
+regrade.RESULTS_PER_COMMIT = 2
+commits_left = int(sys.argv[1])
+
+@event.listens_for(Engine, "commit")
+def die_before_a_commit(connection):
+    global commits_left
+    commits_left -= 1
+    if not commits_left:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+main(["regrade", "quiz", "--metric", "mae"])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="SIGKILL")
+def test_a_regrade_killed_before_any_of_its_commits_leaves_the_old_board_whole(room, contest):
+    def regrade_until_commit(number):
+        return subprocess.run([sys.executable, "-c", KILLED_REGRADE, str(number)]).returncode
+
+    for number in range(1, 5):
+        contest.student(f"team {number}").submit(contest.labels + number)
+    before, kills = contest.staff_board(), 0
+
+    while regrade_until_commit(kills + 1) == -signal.SIGKILL:
+        kills += 1
+        assert contest.staff_board() == before
+
+    assert kills >= 3
+    assert [entry["score"] for entry in contest.staff_board()] == pytest.approx([1, 2, 3, 4])

@@ -1,0 +1,27 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from grader.errors import Refusal
+from submissions.instance import Instance
+from submissions.models import Base
+
+
+def test_the_migrations_give_the_schema_of_the_models(room):
+    with room.instance.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_a_database_newer_than_the_code_is_refused(room):
+    with room.instance.transaction() as db:
+        db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+
+    with pytest.raises(Refusal, match="newer errorbar"):
+        Instance.from_environment(room.home)
+
+
+def test_each_instance_generates_a_secret_key_and_keeps_it(tmp_path):
+    first, again, other = (Instance(tmp_path / name).secret_key() for name in ("a", "a", "b"))
+
+    assert first == again != other
