@@ -1,4 +1,4 @@
-// Every page works without this script. It adds live refresh and drag-and-drop.
+// Every page works without this script. It adds live refresh, drag-and-drop and copying.
 
 const REFRESH_MILLISECONDS = 5000;
 
@@ -35,5 +35,14 @@ for (const zone of document.querySelectorAll(".drop")) {
     event.preventDefault();
     zone.classList.remove("hovering");
     zone.querySelector("input").files = event.dataTransfer.files;
+  });
+}
+
+// Browsers offer the clipboard only over HTTPS. Without it, one click selects the text.
+for (const button of navigator.clipboard ? document.querySelectorAll("[data-copies]") : []) {
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copies).textContent);
+    button.textContent = "Copied";
   });
 }

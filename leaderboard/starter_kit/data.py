@@ -1,0 +1,54 @@
+"""The kit's data folder. It is made only from what students may download."""
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from sqlalchemy.orm import Session
+
+from grader.reading import is_npy, read_table
+from hidden_data.dataset import Training
+from submissions.blobs import load_blob
+from submissions.datasets import downloads, expectation_for, load_training
+from submissions.models import Competition
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ARRAYS = ("data/X_train.npy", "data/y_train.npy", "data/X_test.npy")
+TABLES = ("data/tidy/X_train.csv", "data/tidy/y_train.csv", "data/tidy/X_test.csv")
+
+
+def data_files(db: Session, competition: Competition) -> dict[str, bytes]:
+    """The instructor's files and, unless they are arrays, plain CSV copies for the notebook.
+
+    With those, the notebook sees the rows that the server saw, whatever the format, encoding or
+    separator, and needs no library for Excel or Parquet.
+    """
+    given = {f"data/{each.name}": load_blob(db, each.sha256) for each in downloads(db, competition)}
+    if given.keys() >= set(ARRAYS) or not (training := load_training(db, competition)):
+        return given
+    import polars as pl
+
+    by_role = {PurePath(name).stem: content for name, content in given.items()}
+    train, test = _features(by_role["X_train"], by_role["X_test"], training)
+    ids = expectation_for(db, competition).ids
+    names = [
+        column.name
+        for column in test
+        if column.name in train.columns and column.cast(pl.String).to_list() != ids
+    ]
+    tables = train.select(names), pl.DataFrame({"y": training.y_train}), test.select(names)
+    # The quotes keep a row whose only cell is missing from being a blank line.
+    return given | {
+        name: table.write_csv(null_value='""').encode()
+        for name, table in zip(TABLES, tables, strict=True)
+    }
+
+
+def _features(train: bytes, test: bytes, training: Training) -> list["pl.DataFrame"]:
+    import polars as pl
+
+    if is_npy(train) or is_npy(test):
+        names = list(training.feature_names)
+        return [pl.DataFrame(x, names, orient="row") for x in (training.x_train, training.x_test)]
+    return [read_table(train), read_table(test)]

@@ -1,0 +1,202 @@
+"""Sends predictions to your class's competition. It needs only NumPy.
+
+    from errorbar_client import check, submit
+
+    check(pred)     # free: says whether the server can read them
+    submit(pred, note="ridge on splines", estimate=0.53, code="starter.ipynb")
+
+It asks for your token, or reads ERRORBAR_TOKEN. Never type a token into a cell: notebooks get
+shared and handed in.
+"""
+
+from __future__ import annotations
+
+import getpass
+import http.client
+import io
+import json
+import os
+import random
+import re
+import secrets
+import ssl
+import time
+import urllib.error
+import urllib.request
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ADDRESS = "<address>"
+COMPETITION = "<competition>"
+
+TIMEOUT_SECONDS = 60
+SECONDS_BEFORE_RETRIES = (1, 3, 10, 30)
+
+_typed_token = ""
+
+
+class Refused(Exception):
+    """What went wrong and what to do, usually in the server's own words."""
+
+    def _render_traceback_(self) -> list[str]:
+        """Jupyter shows this in place of a traceback."""
+        return [str(self)]
+
+
+def submit(
+    pred: Any, *, note: str = "", estimate: float | None = None, code: str | Path | None = None
+) -> dict[str, Any]:
+    """Upload an array, a table or a file's path, then print and return the receipt.
+
+    `estimate` is the score that you expect, and `code` the path of a notebook, script or zip.
+    Sending the same predictions again costs no attempt.
+    """
+    files = {"file": _as_file(pred)}
+    if code is not None:
+        files["code"] = Path(code).name, Path(code).read_bytes()
+        if _token().encode() in files["code"][1]:
+            raise Refused(f"Your token is written in {code}. Delete it there, save, and try again.")
+    fields = {"note": note, "estimate": "" if estimate is None else repr(float(estimate))}
+    status, receipt = _api("submissions", _multipart(fields, files))
+    if receipt["score"] is None:
+        print(f"Upload {receipt['id']} is stored. Its score is {receipt['status']}.")
+    else:
+        score = f"{receipt['metric']} {receipt['score']} ± {receipt['se']}"
+        print(f"Upload {receipt['id']}: {score} on the public rows.")
+    for remark in receipt["remarks"]:
+        print(remark)
+    if status == 200:
+        print("The server had these predictions already. This is their first receipt.")
+    if receipt["late"]:
+        print("It is marked late.")
+    if receipt["attempts_left"] is not None:
+        print(f"Attempts left: {receipt['attempts_left']}.")
+    print(f"More at {ADDRESS}/c/{COMPETITION}/uploads/{receipt['id']}")
+    return receipt
+
+
+def check(pred: Any) -> None:
+    """Ask whether the server can use these predictions. It costs no attempt."""
+    _, answer = _api("check", _multipart({}, {"file": _as_file(pred)}))
+    print(f"All {answer['rows']:,} predictions are readable. Nothing was scored or stored.")
+    for remark in answer["remarks"]:
+        print(remark)
+
+
+def history() -> list[dict[str, Any]]:
+    """The receipts of your team's uploads, oldest first."""
+    return list(_api("submissions")[1]["submissions"])
+
+
+def download_data() -> None:
+    """Fetch the kit's data folder into the working directory, leaving files that are there."""
+    _, content = _request(f"/c/{COMPETITION}/starter-kit.zip")
+    with zipfile.ZipFile(io.BytesIO(content)) as kit:
+        for name in kit.namelist():
+            if name.startswith("data/") and not Path(name).exists():
+                kit.extract(name)
+
+
+def _as_file(pred: Any) -> tuple[str, bytes]:
+    if isinstance(pred, (str, Path)):
+        return Path(pred).name, Path(pred).read_bytes()
+    if hasattr(pred, "to_csv") and len(getattr(pred, "columns", ())) > 1:
+        # The server matches the rows by their ids.
+        return "pred.csv", pred.to_csv(index=False).encode()
+    saved = io.BytesIO()
+    try:
+        if isinstance(pred, np.ma.MaskedArray):
+            pred = np.where(np.ma.getmaskarray(pred), np.nan, pred)
+        values = np.asarray(pred)
+        np.save(saved, values.astype(float) if values.dtype == object else values)
+    except (TypeError, ValueError) as error:
+        raise Refused(
+            f"This {type(pred).__name__} is not a list of numbers. "
+            "Send one prediction for each test row, such as model.predict(X_test)."
+        ) from error
+    return "pred.npy", saved.getvalue()
+
+
+def _multipart(fields: dict[str, str], files: dict[str, tuple[str, bytes]]) -> tuple[str, bytes]:
+    parts = [(f'name="{name}"', text.encode()) for name, text in fields.items()]
+    for name, (filename, content) in files.items():
+        filename = re.sub(r'["\\\r\n]', "_", filename)
+        parts.append((f'name="{name}"; filename="{filename}"', content))
+    boundary, body = secrets.token_hex(16), b""
+    for naming, content in parts:
+        head = f"--{boundary}\r\nContent-Disposition: form-data; {naming}\r\n\r\n"
+        body += head.encode() + content + b"\r\n"
+    return f"multipart/form-data; boundary={boundary}", body + f"--{boundary}--\r\n".encode()
+
+
+def _token() -> str:
+    global _typed_token
+    token = os.environ.get("ERRORBAR_TOKEN") or _typed_token
+    token = (token or getpass.getpass(f"Your token, from {ADDRESS}/c/{COMPETITION} : ")).strip()
+    # Never repeat it in a message, which would be saved with the notebook.
+    if not re.fullmatch(r"eb_[A-Za-z0-9_-]+", token):
+        raise Refused(
+            "That is not a token. Make one on the competition's page; it starts with eb_."
+        )
+    _typed_token = token
+    return token
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """urllib would hand the token to whichever host a redirect names."""
+
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None
+
+
+def _api(name: str, form: tuple[str, bytes] | None = None) -> tuple[int, dict[str, Any]]:
+    status, content = _request(f"/api/v1/competitions/{COMPETITION}/{name}", form)
+    try:
+        return status, json.loads(content)
+    except ValueError:
+        raise Refused(f"Something else answered for {ADDRESS}. Check your network.") from None
+
+
+def _request(path: str, form: tuple[str, bytes] | None = None) -> tuple[int, bytes]:
+    """Retrying is safe: the server counts the same bytes once."""
+    request = urllib.request.Request(ADDRESS + path, form[1] if form else None)
+    request.add_header("Authorization", f"Bearer {_token()}")
+    if form:
+        request.add_header("Content-Type", form[0])
+    waits = list(SECONDS_BEFORE_RETRIES)
+    while True:
+        try:
+            opener = urllib.request.build_opener(_NoRedirects)
+            with opener.open(request, timeout=TIMEOUT_SECONDS) as response:
+                return response.status, response.read()
+        except urllib.error.HTTPError as error:
+            problem, may_pass = _message_in(error), error.code >= 500 or error.code == 408
+        except (OSError, http.client.HTTPException) as error:
+            reason = getattr(error, "reason", error)
+            problem = f"No answer from {ADDRESS} ({reason}). Sending again costs no second attempt."
+            may_pass = not isinstance(reason, ssl.SSLCertVerificationError)
+        if not (may_pass and waits):
+            raise Refused(problem)
+        print(f"{problem} Trying again...")
+        # Spread out, so that a whole class does not come back at the same moment.
+        time.sleep(waits.pop(0) * random.uniform(0.5, 1.5))
+
+
+def _message_in(error: urllib.error.HTTPError) -> str:
+    global _typed_token
+    if error.code < 400:
+        return (
+            f"{ADDRESS} now redirects to {error.headers.get('Location')!r}, and your token was not "
+            "sent there. Download the starter kit again, or ask your instructor."
+        )
+    if error.code == 401:
+        _typed_token = ""
+    try:
+        with error:
+            return str(json.load(error)["error"])
+    except (ValueError, LookupError, TypeError, OSError, http.client.HTTPException):
+        hint = " Make a new token on the competition's page." if error.code == 401 else ""
+        return f"The server answered {error.code} {error.reason}.{hint}"
