@@ -1,8 +1,11 @@
 """Passwords, one-time sign-in links and API tokens. Only their hashes are stored."""
 
+import os
 import secrets
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from threading import BoundedSemaphore
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -12,9 +15,10 @@ from grader.errors import Refusal
 from submissions.blobs import sha256_of
 from submissions.errors import NotFound
 from submissions.instance import site_address
-from submissions.models import ApiToken, Member, SignInLink
+from submissions.models import ApiToken, Member, Seat, SignInLink, Team
+from submissions.models.uploads import new_invitation
 from submissions.text import folded, printable
-from submissions.throttle import counted_guess
+from submissions.throttle import counted_guess, note_guess
 
 SHORTEST_PASSWORD = 10
 PASSWORD_GUESSES = 10
@@ -22,11 +26,14 @@ PASSWORD_METHOD = "scrypt"
 LINK_LIFETIME = timedelta(days=21)
 DEAD_LINK = "This link has been used or has expired. Ask your instructor for a new one."
 
+# Each scrypt hash takes 32 MB, and a whole class signs in at once.
+_hashing = BoundedSemaphore(min(os.cpu_count() or 1, 8))
+
 
 def hash_password(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
         raise Refusal(f"Choose a password of at least {SHORTEST_PASSWORD} characters.")
-    return generate_password_hash(password, PASSWORD_METHOD)
+    return _slow_hash(password)
 
 
 def set_password(members: Sequence[Member], password_hash: str | None) -> None:
@@ -39,26 +46,22 @@ def set_password(members: Sequence[Member], password_hash: str | None) -> None:
 def members_with_password(db: Session, login: str, password: str, now: datetime) -> list[Member]:
     """The person's memberships, in every course where this is their password."""
     login = printable(folded(login))
-    with counted_guess(db, f"password {login}", PASSWORD_GUESSES, now):
-        members = db.scalars(select(Member).where(Member.login == login)).all()
-        hashes = {member.password_hash for member in members if member.password_hash}
-        if not hashes:
-            # Take as long as for a real account, so that timing does not tell who has one.
-            generate_password_hash(password, PASSWORD_METHOD)
-        right = {each for each in hashes if check_password_hash(each, password)}
-        if not right:
-            raise Refusal("That email and password do not match.")
-    return [member for member in members if member.password_hash in right]
+    members = db.scalars(select(Member).filter_by(login=login).order_by(Member.id)).all()
+    return _opened_by(db, login, members, password, now, "That email and password do not match.")
 
 
 def change_password(
     db: Session, members: Sequence[Member], current: str, new: str, now: datetime
-) -> None:
-    if hashes := {member.password_hash for member in members if member.password_hash}:
-        with counted_guess(db, f"password {members[0].login}", PASSWORD_GUESSES, now):
-            if not any(check_password_hash(each, current) for each in hashes):
-                raise Refusal("That is not your current password.")
-    set_password(members, hash_password(new))
+) -> list[Member]:
+    """Change it wherever `current` is the password or there is none, and say where that was."""
+    changed = [member for member in members if not member.password_hash]
+    if len(changed) < len(members):
+        login = members[0].login or ""
+        changed += _opened_by(
+            db, login, members, current, now, "That is not your current password."
+        )
+    set_password(changed, hash_password(new))
+    return changed
 
 
 def new_sign_in_url(db: Session, member: Member | None, now: datetime) -> str:
@@ -111,6 +114,51 @@ def revoke_everything(db: Session, member: Member) -> None:
     set_password([member], None)
     db.execute(delete(ApiToken).where(ApiToken.member_id == member.id))
     db.execute(delete(SignInLink).where(SignInLink.member_id == member.id))
+
+
+def may_be_squatted(member: Member) -> bool:
+    """Anyone with the class code can join under any email, and always does so with a password."""
+    return not member.is_staff and member.password_hash is not None
+
+
+def reclaim(db: Session, member: Member) -> bool:
+    """The email's real owner is here. Shut out whoever came before, if anyone can have."""
+    if not may_be_squatted(member):
+        return False
+    revoke_everything(db, member)
+    for team in db.scalars(select(Team).join(Seat).where(Seat.member_id == member.id)):
+        team.invitation = new_invitation()
+    return True
+
+
+def _opened_by(
+    db: Session, login: str, members: Sequence[Member], password: str, now: datetime, refusal: str
+) -> list[Member]:
+    target = f"password {login}"
+    hashes = {member.password_hash for member in members if member.password_hash}
+    with counted_guess(db, target, PASSWORD_GUESSES, now):
+        if not hashes:
+            # Take as long as for a real account, so that timing does not tell who has one.
+            _slow_hash(password)
+        with _hashing:
+            right = {each for each in hashes if check_password_hash(each, _as_typed(password))}
+        if not right:
+            raise Refusal(refusal)
+    if right != hashes:
+        # Or someone who joined another course under this email could guess without limit,
+        # by making each guess their own password there first.
+        note_guess(db, target, now)
+    return [member for member in members if member.password_hash in right]
+
+
+def _slow_hash(password: str) -> str:
+    with _hashing:
+        return generate_password_hash(_as_typed(password), PASSWORD_METHOD)
+
+
+def _as_typed(password: str) -> str:
+    """Keyboards differ in how they encode an accent."""
+    return unicodedata.normalize("NFKC", password)
 
 
 def _hash(secret: str) -> str:

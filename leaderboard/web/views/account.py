@@ -24,9 +24,12 @@ def page() -> ResponseReturnValue:
 
     def submit() -> ResponseReturnValue:
         current, new = request.form.get("current", ""), request.form.get("password", "")
-        change_password(db(), members, current, new, utc_now())
+        changed = change_password(db(), members, current, new, utc_now())
         sign_in(members)
         flash("Your password is set, and other browsers are signed out.")
+        for member in members:
+            if member not in changed:
+                flash(f"{member.course.name} has a different password, which stays as it was.")
         return redirect(url_for(".page"), 303)
 
     return form_page(show, submit)

@@ -15,7 +15,9 @@ from submissions.credentials import (
     DEAD_LINK,
     hash_password,
     link_owner,
+    may_be_squatted,
     members_with_password,
+    reclaim,
     set_password,
     use_link,
 )
@@ -42,14 +44,21 @@ def with_link(secret: str) -> ResponseReturnValue:
     if member is None:
         raise NotFound(DEAD_LINK)
 
+    def show(error: str | None) -> str:
+        resets = may_be_squatted(member)
+        return render_template("link.html", member=member, resets=resets, error=error)
+
     def submit() -> ResponseReturnValue:
-        if password := request.form.get("password"):
-            set_password([member], hash_password(password))
+        password = request.form.get("password")
+        password_hash = hash_password(password) if password else None
         use_link(db(), secret, utc_now())
+        reclaim(db(), member)
+        if password_hash:
+            set_password([member], password_hash)
         sign_in([member])
         return redirect(landing_page(member), 303)
 
-    return form_page(lambda error: render_template("link.html", member=member, error=error), submit)
+    return form_page(show, submit)
 
 
 @blueprint.route("/set-up/<secret>", methods=["GET", "POST"])
