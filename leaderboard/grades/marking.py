@@ -51,7 +51,7 @@ class Marker:
             return Mark(None, f"Not graded: {title} cannot score any of the uploads. Override it.")
         percent, why, work = max(finals, key=lambda final: final[0])
         if work is not valid[0] and valid[0].late and self.scale:
-            why += "; a late upload would have earned no more"
+            why += " (a late upload would have earned no more)"
         if not self.milestones:
             return Mark(percent, f"{why}.", work)
         share = self.policy.final_share

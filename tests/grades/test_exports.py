@@ -77,6 +77,12 @@ def test_a_gradebook_with_names_in_two_columns_gives_the_same(matched, given):
     assert given(matched, split, "--assignment", 71).stdout == FILLED
 
 
+def test_a_gradebook_that_went_through_pandas_keeps_its_ids(matched, given):
+    rewritten = CANVAS.replace("801,0042", "801.0,42.0")
+
+    assert "801,42,alee,Lab A,20" in given(matched, rewritten, "--assignment", 71).stdout
+
+
 def test_nobody_unknown_gets_zero_while_some_work_is_unmatched(matched, given):
     matched.solo("Florence Gil", 1)
 
@@ -110,6 +116,7 @@ def test_someone_added_by_both_a_roster_and_an_import_gets_the_grade_of_their_wo
         (CANVAS.replace("HW 1", "Contest"), ["--assignment", "Contest"], "by its number"),
         ("Name,Email\nAda,ada@example.edu\n", [], "not a Canvas gradebook"),
         (CANVAS.replace("801", "8.01E+02"), [], "not a whole number"),
+        (CANVAS.replace("Points Possible", ""), ["--assignment", "71"], "is out of"),
         (CANVAS[: CANVAS.index('"Lee')], [], "lists no students"),
     ],
 )

@@ -77,7 +77,7 @@ def test_a_late_upload_counts_only_when_it_earns_more_after_its_penalty(course):
     course.policy("interpolate", "1=100", "4=70", late_per_day=10)
 
     assert course.grades() == {"Slightly": 70, "Overfit": 70, "Much": 90}
-    assert course.why("Overfit").endswith("a late upload would have earned no more.")
+    assert course.why("Overfit").endswith("(a late upload would have earned no more).")
 
 
 def test_a_student_who_moves_gets_the_new_teams_grade_or_else_keeps_what_they_sent(course):

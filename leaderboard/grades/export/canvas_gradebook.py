@@ -38,7 +38,12 @@ class CanvasGradebook:
         return found[0] if found else None
 
     def points_of(self, column: str) -> float | None:
-        return number_in(self.points.get(folded(column), ""))
+        if not self.points:
+            raise UnusableFile(
+                f"The Canvas gradebook has no {POINTS_ROW} row, so it does not say what {column} "
+                "is out of. Use the file as Canvas exported it."
+            )
+        return number_in(self.points[folded(column)])
 
 
 def read_canvas_gradebook(content: bytes) -> CanvasGradebook:
@@ -72,15 +77,17 @@ def number_in(cell: str) -> float | None:
 
 
 def _student(name: str, cells: dict[str, str]) -> CanvasStudent:
-    if not cells["id"].isdecimal():
+    # pandas writes 801.0 in a column of whole numbers that has blanks.
+    lms_id, student_id = (cells.get(each, "").removesuffix(".0") for each in ("id", "sis user id"))
+    if not lms_id.isdecimal():
         raise UnusableFile(
             f"The Canvas ID of {name} is {cells['id']!r}, not a whole number. A spreadsheet may "
             "have changed it: use the file as Canvas exported it."
         )
     person = Person(
         name,
-        student_id=cells.get("sis user id"),
-        lms_id=cells["id"],
+        student_id=student_id,
+        lms_id=lms_id,
         campus_login=cells.get("sis login id"),
         section=cells.get("section"),
     )

@@ -77,6 +77,8 @@ def _enrolled(book: Gradebook) -> tuple[list[Line], list[str]]:
 def _participants(book: Gradebook, content: bytes) -> tuple[list[Line], list[str]]:
     """Moodle's own spelling of each id is kept, since it may tell capitals apart."""
     listed = [each for each in read_roster(content) if not each.role]
+    if not listed:
+        raise Refusal("That list of participants has no students. Download it again.")
     matches = match(book.grades, listed)
     lines, unknown = [], []
     for place, person in enumerate(listed):

@@ -58,6 +58,8 @@ def override(slug: str) -> ResponseReturnValue:
     competition, member = as_staff(slug)
 
     def submit() -> ResponseReturnValue:
+        if not typed("who"):
+            raise Refusal("Choose the student whose grade it is.")
         entrants = entrants_called(db(), competition, typed("who"))
         if "clear" in request.form:
             restore_grades(db(), competition, entrants, acting(member))
