@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, or_, select, true
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal
@@ -67,7 +67,7 @@ class RosterReport:
 def match_or_add(db: Session, course: Course, person: Person) -> Member:
     """Find or add someone whom staff vouch for. Only details that were unknown are filled in."""
     person = _checked(person)
-    directory = _Directory(db, course)
+    directory = _Directory(db, course, _might_be(person))
     member = directory.find(person) or directory.add()
     known = {detail: value for detail in DETAILS if (value := getattr(member, detail))}
     directory.update(member, replace(person, **known))
@@ -77,7 +77,7 @@ def match_or_add(db: Session, course: Course, person: Person) -> Member:
 
 def import_roster(db: Session, course: Course, people: Iterable[Person], by: Actor) -> RosterReport:
     """From now on the course admits only its roster. Nobody is taken off it by an import."""
-    directory, report = _Directory(db, course), RosterReport()
+    directory, report = _Directory(db, course, true()), RosterReport()
     listed: dict[Member, Person] = {}
     for written in people:
         if written.role:
@@ -157,14 +157,30 @@ def _keys(someone: Person | Member) -> Iterator[tuple[str, str]]:
             yield detail, _comparable(detail, value)
 
 
+def _might_be(person: Person) -> ColumnElement[bool]:
+    """Spares an import of a whole class from loading the whole class for each file."""
+    values = [value for _, value in _keys(person)]
+    return or_(
+        Member.login.in_(values),
+        func.lower(Member.campus_login).in_(values),
+        Member.campus_login == (person.campus_login or ""),
+        *(
+            func.ltrim(func.lower(id_), "0").in_(values)
+            for id_ in (Member.student_id, Member.lms_id)
+        ),
+    )
+
+
 class _Directory:
     """A course's members under each of their ids. It holds the course's lock."""
 
-    def __init__(self, db: Session, course: Course) -> None:
+    def __init__(self, db: Session, course: Course, among: ColumnElement[bool]) -> None:
         lock_course(db, course)
         self.db, self.course = db, course
         self.members = list(
-            db.scalars(select(Member).filter_by(course_id=course.id).order_by(Member.id))
+            db.scalars(
+                select(Member).filter_by(course_id=course.id).where(among).order_by(Member.id)
+            )
         )
         self.by_key: defaultdict[tuple[str, str], set[Member]] = defaultdict(set)
         for member in self.members:
@@ -192,6 +208,9 @@ class _Directory:
         before = [getattr(member, detail) for detail in (*DETAILS, "on_roster")]
         for key in _keys(member):
             self.by_key[key].discard(member)
+        # Canvas gives only a login that looks like an email, so a real address is the better one.
+        if person.email == person.campus_login and member.email not in (None, member.campus_login):
+            person = replace(person, email=None)
         for detail in DETAILS:
             new, old = getattr(person, detail), getattr(member, detail) or ""
             has_lost_zeros = detail.endswith("_id") and new and old == new.rjust(len(old), "0")
@@ -200,6 +219,9 @@ class _Directory:
         login = member.email or member.campus_login
         member.login, member.on_roster = folded(login) if login else None, True
         self._index(member)
+        if member.id:
+            # Now, because a later row may take over the login that this one gave up.
+            self.db.flush()
         return before != [getattr(member, detail) for detail in (*DETAILS, "on_roster")]
 
     def _index(self, member: Member) -> None:

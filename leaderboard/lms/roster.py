@@ -42,17 +42,47 @@ _NOT_A_STUDENT = re.compile(
 
 def read_roster(content: bytes) -> list[Person]:
     """One person for each row, as written. `import_roster` says which of them cannot be used."""
-    rows, numbers = _rows_of(content)
+    rows, numbers, separator = _rows_of(content)
+    if all(_is_only_emails(row) for row in rows):
+        return _people_in_address_list(rows, numbers)
     start, columns = _find_columns(rows)
+    header = rows[start - 1] if start and _columns_named_in(rows[start - 1]) else None
+    people = []
+    for row, number in zip(rows[start:], numbers[start:], strict=True):
+        if header and separator == ",":
+            _check_is_aligned(row, header, columns, number)
+        if row != header and (person := _person(row, columns, number)):
+            people.append(person)
+    return people
+
+
+def _is_only_emails(row: Row) -> bool:
+    return all(_EMAIL.fullmatch(word) for cell in row if cell for word in _words(cell))
+
+
+def _words(cell: str) -> list[str]:
+    return re.findall(r"[^\s,;]{1,500}", cell)
+
+
+def _people_in_address_list(rows: Sequence[Row], numbers: Sequence[int]) -> list[Person]:
     return [
-        person
-        for row, number in zip(rows[start:], numbers[start:], strict=True)
-        if _columns_named_in(row) != columns or not start
-        if (person := _person(row, columns, number))
+        Person(email=word, row=number)
+        for row, number in zip(rows, numbers, strict=True)
+        for word in _words(" ".join(filter(None, row)))
     ]
 
 
-def _rows_of(content: bytes) -> tuple[list[Row], list[int]]:
+def _check_is_aligned(row: Row, header: Row, columns: dict[str, int], number: int) -> None:
+    """An unquoted "Quill, Mira" pushes the cells after it under the wrong headings."""
+    named = max(position for position, cell in enumerate(header) if cell)
+    if any(row[named + 1 :]) and not ("email" in columns and _has_email(row[columns["email"]])):
+        raise UnusableFile(
+            f"There are more cells on line {number:,} than in the header. "
+            "Put quotes around a name that holds a comma."
+        )
+
+
+def _rows_of(content: bytes) -> tuple[list[Row], list[int], str | None]:
     import polars as pl
 
     from grader.reading.tabular.loading import load_cells
@@ -62,8 +92,8 @@ def _rows_of(content: bytes) -> tuple[list[Row], list[int]]:
         raise TooLarge(f"The roster is over the limit of {MAX_ROSTER_ROWS:,} rows.")
     rows: list[Row] = list(table.cells.cast(pl.String).rows())
     if table.has_header:
-        return [table.cells.columns, *rows], [0, *table.lines]
-    return rows, list(table.lines)
+        return [table.cells.columns, *rows], [0, *table.lines], None
+    return rows, list(table.lines), table.separator
 
 
 def _bare(heading: str) -> str:

@@ -37,6 +37,7 @@ def id_columns(
     found = [
         name for name in names if is_id_name(name) or (is_index_name(name) and name.lower() != "x")
     ]
+    del found[ID_SEARCH_WIDTH:]
     for name in names[:ID_SEARCH_WIDTH]:
         # Values can be a permutation too, as ranks are, so one column is always left for them.
         if name not in found and len(found) + 1 < cells.width and _identifies(cells[name], ids):

@@ -31,6 +31,8 @@ def load_delimited(text: str, allowance: Allowance) -> Table:
         separator = separator_of(text)
     if separator == " ":
         text = re.sub(r"[ \t]{2,}|\t", " ", text).replace("\n ", "\n").lstrip(" ")
+        # np.savetxt writes its header as a comment.
+        text = re.sub(r"^# ", "", text, flags=re.MULTILINE)
     elif separator == ONE_COLUMN:
         # This is how pandas writes a missing value that is alone on its line.
         text = re.sub(r'\n""(?=\n|\Z)', "\nNA", text)

@@ -13,6 +13,7 @@ from grader.reading.wording import quoted
 Row = Sequence[str | None]
 LONGEST_TITLE = 30
 SAMPLE_ROWS = 100
+USUAL_NAMES = ("id", "y", "label", "target", "pred")
 
 
 def with_header(table: Table, rows: int | None) -> Table:
@@ -64,7 +65,8 @@ def _top_of_table(sample: Sequence[Row]) -> tuple[int, bool]:
         return next((at for at, row in enumerate(top) if _filled(row) >= usual_fill), 0), True
 
     def is_title(row: Row) -> bool:
-        return usual_fill > 1 and _filled(row) == 1 and row[0] is not None
+        is_alone = usual_fill > 1 and _filled(row) == 1 and row[0] is not None
+        return is_alone and not (0 in numeric and _is_number(row[0]))
 
     def is_data(row: Row) -> bool:
         return not is_title(row) and not any(_is_word(row[at]) for at in numeric)
@@ -76,14 +78,18 @@ def _top_of_table(sample: Sequence[Row]) -> tuple[int, bool]:
         if not is_title(row) and all(_is_word(row[at]) or not (at or row[at]) for at in numeric)
     ]
     if headers:
-        # The fullest, and of equals the one nearest to the data.
-        return max(headers, key=lambda at: (min(_filled(above[at]), usual_fill - 1), at)), True
+        return max(headers, key=lambda at: (*_likeness_to_header(above[at], usual_fill), at)), True
     start = next((at for at, row in enumerate(top) if not is_title(row)), 0)
     # Some names may be numbers or absent, as in id,0 or name,2019,total.
     row = top[start]
     starts_with_name = _is_word(row[0]) and (0 in numeric or not is_data(row))
     is_all_words = not any(map(_is_number, row)) and not is_data(row)
     return start, starts_with_name or is_all_words or _is_corner(row, sample[start + 1 :])
+
+
+def _likeness_to_header(row: Row, usual_fill: int) -> tuple[bool, bool]:
+    """A usual name keeps a bad first value from passing for the header."""
+    return _filled(row) >= usual_fill - 1, any(cell and cell.lower() in USUAL_NAMES for cell in row)
 
 
 def _is_corner(row: Row, below: Sequence[Row]) -> bool:
@@ -101,8 +107,10 @@ def _is_pandas_header(table: Table, start: int, rows: int | None) -> bool:
     if first != [str(number) for number in range(len(first))] or table.cells.height < start + 2:
         return False
     below = table.cells.slice(start + 1)
-    if rows == below.height or len(first) > 2:
+    if rows == below.height or len(first) > 4:
         return True
+    if len(first) > 2:
+        return not all(name in column for name, column in zip(first, below, strict=False))
     is_all_decimal = all(column.str.contains(r"[.,eE]|NA").all() for column in below)
     if rows is None or not is_all_decimal:
         return is_all_decimal

@@ -15,7 +15,9 @@ Order = NDArray[np.intp]
 """For each test row, the row of the file that belongs to it."""
 
 _INDEX_NAME = re.compile(r"|unnamed: 0(\.\d+)?|index|level_0|x|\.\.\.1|#", re.IGNORECASE)
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?ids?|id[\W_].*|idx|row([\W_]?(id|n[a-z]*))?)|.*[a-z](Id|ID)")
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?ids?|id[\W_].*|idx|row([\W_]?(id|n[a-z]*))?)|.*[a-z](Id|ID)", re.DOTALL
+)
 
 
 def is_index_name(name: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from grader.errors import UnusableFile
-from grader.reading.limits import Allowance
+from grader.reading.limits import MAX_ROWS, Allowance
 from grader.reading.tabular.numbers import looks_numeric
 
 _PRINTED = re.compile(
@@ -38,14 +38,13 @@ def _without_brackets(text: str) -> str:
     inner = text[text.index("[") : text.rfind("]") + 1]
     rows = re.finditer(r"\[([^\[\]]*)\]", inner)
     if re.search(r"\][\s,]*\[", inner) and any(
-        re.search(r"\S[,\s]+[^,\s]", row[1]) for row in rows
+        re.search(r"[^,\s][,\s]+[^,\s]", row[1]) for row in rows
     ):
         raise UnusableFile("The list holds rows of several numbers. Give one value for each row.")
     return inner.replace("[", " ").replace("]", " ").replace(" ,", ",")
 
 
 def _one_a_line(text: str, separator: str, allowance: Allowance) -> str:
-    allowance.check_table(max(map(text.count, (",", ";", "\t"))), 1)
-    column = re.sub(separator, "\n", text.strip())
+    column = re.sub(separator, "\n", text.strip(), count=MAX_ROWS + 1000)
     allowance.check_table(column.count("\n"), 1)
     return column

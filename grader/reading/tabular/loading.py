@@ -1,7 +1,7 @@
 """Opens a table in whichever format it comes."""
 
 from grader.errors import UnusableFile
-from grader.reading.formats import WrongKind, refuse_other_kinds, table_format
+from grader.reading.formats import refuse_other_kinds, table_format
 from grader.reading.limits import Allowance
 from grader.reading.npy import is_npy
 from grader.reading.tabular.delimited import load_delimited
@@ -23,9 +23,7 @@ def load_cells(content: bytes, allowance: Allowance) -> Table:
         raise UnusableFile("This is a .npy array, not a table. Save it as CSV or .xlsx.")
     else:
         refuse_other_kinds(content)
-        if "\0" in (text := decode(content)):
-            raise WrongKind("binary data", "Save it as .npy or CSV.")
-        table = load_delimited(text, allowance)
+        table = load_delimited(decode(content), allowance)
     if table.cells.is_empty():
         raise UnusableFile("The file is empty. Save it again, and check that it holds your data.")
     return table

@@ -30,7 +30,7 @@ _COMMA_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?:,[0-9]{2})+,[0-9]
 _POINT_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?$"
 _NUMERIC = re.compile(
     r"(?:(?:np\.\w+|tensor|array)\(|[-+−–'=\"\[($€£ ]){0,9}"
-    r"(?:[.,]?\d[\d.,'’\s]*(?:e[-+−]?\d+)?|inf(?:inity)?|true|false)[\])\"%€ ]*",
+    r"(?:[.,]?\d[\d.,'’\s]*(?:e[-+−]?\d+)?|inf(?:inity)?|true|false)[\])\"%€]*",
     re.IGNORECASE,
 )
 
@@ -114,7 +114,7 @@ def _decimal_mark(table: Table, cells: pl.Series, row: int) -> str:
     if "." in cells[row] and table.separator is None:
         return "."
     marks = set()
-    for other in table.cells.head(1000).select(pl.col(pl.String)):
+    for other in table.cells[:1000, :30].select(pl.col(pl.String)):
         tidied = _tidied(other)
         point, comma = _with_decimal_point(tidied), _with_decimal_comma(tidied)
         if min(point.null_count(), comma.null_count()) == tidied.null_count():

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -27,13 +26,12 @@ from grader.reading.tabular.ids import (
     row_number_order,
     whole_numbers,
 )
-from grader.reading.tabular.numbers import as_numbers
 from grader.reading.tabular.table import Table, first_where
 from grader.reading.wording import listed, quoted
 
 PREDICTION_NAME = re.compile(
     r"(?!.*[\W_]id$)(.*[\W_])?y?(pred(s|ict|icted|ictions?)?|yhat|y[\W_]hat)([\W_\d].*)?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.DOTALL,
 )
 
 
@@ -61,8 +59,8 @@ def _prediction_column(table: Table, ids: list[str], expectation: Expectation) -
     if len(candidates) == 1 and (PREDICTION_NAME.fullmatch(candidates[0]) or not may_be_features):
         return candidates[0]
     shown = others if may_be_features else candidates
-    top = replace(table, cells=table.cells.head(20), separator=None)
-    matrix = np.column_stack([as_numbers(top, name)[0].to_numpy() for name in shown])
+    top = table.cells.head(20)[shown].cast(pl.String).select(pl.all().str.replace(",", "."))
+    matrix = top.cast(pl.Float64, strict=False).to_numpy()
     names = f": {listed(shown)}" if table.has_header else ""
     found = f"The table has {len(shown):,} columns of values{names}."
     raise several_columns(found, matrix, expectation)
@@ -102,7 +100,7 @@ def _order(table: Table, names: list[str], ids: Sequence[str] | None) -> tuple[O
         for name in chosen or names
         if (order := row_number_order(table.cells[name])) is not None
     }
-    if not orders:
+    if not orders or (ids and _are_shuffled_row_numbers(pl.Series(ids))):
         return _in_file_order(table, names[0], ids)
     # Of two indexes, one that is in order has been reset, and says nothing.
     name, *rivals = [each for each in orders if not is_in_file_order(orders[each])] or orders
@@ -116,6 +114,11 @@ def _order(table: Table, names: list[str], ids: Sequence[str] | None) -> tuple[O
         return orders[name], None
     first = quoted(table.cells[name][int(orders[name][0])])
     return orders[name], f"Put the rows in the order of their row numbers, starting with {first}."
+
+
+def _are_shuffled_row_numbers(ids: pl.Series) -> bool:
+    order = row_number_order(ids)
+    return order is not None and not is_in_file_order(order)
 
 
 def _check_is_not_a_count(index: pl.Series) -> None:

@@ -61,7 +61,8 @@ def _commas_are_in_numbers(sample: list[str], text: str) -> bool:
     # After a comma, only thousands may be followed by more: 1,234.5 but not 1,0.5.
     if any(re.search("[.,]", rest) and not re.match(r"\d{3}\b", rest) for _, rest in parts):
         return False
-    if any("." in whole and not re.fullmatch(r"\D?\d{1,3}(\.\d{3})+", whole) for whole, _ in parts):
+    before_commas = [whole for whole, rest in parts if rest and "." in whole]
+    if not all(re.fullmatch(r"\D?\d{1,3}(\.\d{3})+", whole) for whole in before_commas):
         return False
     if _could_be_ids(text):
         return False
@@ -75,7 +76,7 @@ def _commas_are_in_numbers(sample: list[str], text: str) -> bool:
 
 def _could_be_ids(text: str) -> bool:
     """Whether the numbers that start the lines rise, or nearly fill a range with few repeats."""
-    if re.search(r"^ *[-−]\d", text, re.MULTILINE):
+    if re.search(r"^ *(?:[-−]\d|\d+\.\d+$)", text, re.MULTILINE):
         return False
     starts = [int(digits) for digits in re.findall(r"^ *(\d{1,18})(?:,| *$)", text, re.MULTILINE)]
     if len(starts) < 2:
