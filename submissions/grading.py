@@ -41,7 +41,7 @@ class Work:
     voided: bool = False
     late: bool = False
     late_by: timedelta | None = None
-    """None for a late upload that only an LMS's flag shows to be late."""
+    """None for an upload that is on time, or that an LMS flagged as late."""
 
 
 def work_of(db: Session, competition: Competition, teams: Sequence[Team]) -> list[Work]:
@@ -115,6 +115,8 @@ def _by_preference(competition: Competition) -> Select[int]:
 
 def _as_work(competition: Competition, team: Team, upload: Any) -> Work:
     late, deadline = is_late(competition, team, upload), deadline_for(competition, team)
+    # Canvas flags a late file but gives no time: its date may be that of the download.
+    is_timed = late and not upload.flagged_late
     return Work(
         team.id,
         upload.sender_id,
@@ -122,7 +124,7 @@ def _as_work(competition: Competition, team: Team, upload: Any) -> Work:
         None if upload.final_score is None else Estimate(upload.final_score, upload.final_se),
         upload.voided,
         late,
-        upload.received_at - deadline if deadline and upload.received_at > deadline else None,
+        upload.received_at - deadline if deadline and is_timed else None,
     )
 
 

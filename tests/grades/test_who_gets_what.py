@@ -50,7 +50,7 @@ def test_each_late_day_begun_costs_its_share_after_the_grace_and_up_to_the_cap(c
 
 def test_lateness_runs_from_the_teams_own_extension(course):
     for name, hours in {"Ada": 70, "Bo": 80}.items():
-        course.solo(name, 1, hours_late=hours, flagged=True)
+        course.solo(name, 1, hours_late=hours)
         course.change_team(f"team {name}", extended_until=DEADLINE + timedelta(hours=72))
 
     course.policy("completion", late_per_day=10)
@@ -58,9 +58,10 @@ def test_lateness_runs_from_the_teams_own_extension(course):
     assert course.grades() == {"Ada": 100, "Bo": 90}
 
 
-def test_an_upload_that_only_an_lms_calls_late_counts_as_one_day(room):
-    course = Graded(room, deadline=None)
-    course.solo("Ada", 1, flagged=True)
+@pytest.mark.parametrize("deadline", [None, DEADLINE])
+def test_an_upload_flagged_by_an_lms_is_one_day_late_whenever_it_was_downloaded(room, deadline):
+    course = Graded(room, deadline=deadline)
+    course.solo("Ada", 1, flagged=True, hours_late=240)
 
     course.policy("completion", late_per_day=10)
 

@@ -46,6 +46,8 @@ def for_moodle(book: Gradebook, wishes: Wishes) -> Sheet:
     )
     unknown = [line.person.label for line in lines if not line.identifier(kind)]
     notes += naming(f"Left out, as their {IDENTIFIERS[kind]} is unknown", unknown)
+    if unknown and wishes.course_export is None:
+        notes.append("Give Moodle's list of participants to match them by name.")
     points, title = book.policy.points, wishes.assignment or book.competition.settings.title
     if points > USUAL_MAXIMUM:
         notes.append(f"Moodle takes grades over {USUAL_MAXIMUM} only if the site allows them.")
@@ -66,7 +68,7 @@ def _result(grade: Grade | None, points: float) -> tuple[float | None, str]:
 
 def _enrolled(book: Gradebook) -> tuple[list[Line], list[str]]:
     students, notes = enrolled_grades(book)
-    entrants = [grade.entrant for grade, _ in students]
+    entrants = [grade.entrant for grade, person in students if person.email]
     notes += naming(
         "They typed their own email, so give the participants list unless Moodle knows it",
         [each.label for each in entrants if each.member and not each.member.on_roster],
