@@ -113,7 +113,7 @@ def test_each_action_on_a_team_takes_effect_and_is_logged(contest, staff, studen
         "Extended the deadline of otter to Wed 2 Jan 2030, 10:00 UTC",
         "Granted extra attempts to otter: 2",
         "Renamed otter to badger",
-        "Moved a student from heron to badger Moved Student",
+        f"Moved a student from heron to badger Moved Student ({heron.email})",
     ):
         assert ["instructor1@example.edu", "quiz", action] in log
 
