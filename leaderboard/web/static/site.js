@@ -1,13 +1,17 @@
 // Every page works without this script. It adds live refresh, drag-and-drop and copying.
 
 const REFRESH_MILLISECONDS = 5000;
+const PATIENCE_MILLISECONDS = 30000;
 
 async function refreshBoard() {
   const shown = document.getElementById("live");
   if (document.hidden) return;
   const response = await fetch(location.href, {
     headers: { "X-Shown-Revision": shown.dataset.revision },
+    signal: AbortSignal.timeout(PATIENCE_MILLISECONDS),
   });
+  // A redirect leads to the sign-in page.
+  shown.classList.toggle("stale", !response.ok || response.redirected);
   if (response.status !== 200) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.getElementById("live");
@@ -20,10 +24,13 @@ async function refreshBoard() {
   if (hadFocus) after?.focus({ preventScroll: true });
 }
 
-if (document.getElementById("live")) {
-  // A failed refresh leaves the last board up, and the next one tries again.
-  setInterval(() => refreshBoard().catch(() => {}), REFRESH_MILLISECONDS);
+// One request at a time, so that a busy server is not asked more and more.
+async function keepBoardFresh() {
+  await refreshBoard().catch(() => document.getElementById("live").classList.add("stale"));
+  setTimeout(keepBoardFresh, REFRESH_MILLISECONDS);
 }
+
+if (document.getElementById("live")) setTimeout(keepBoardFresh, REFRESH_MILLISECONDS);
 
 for (const zone of document.querySelectorAll(".drop")) {
   zone.addEventListener("dragover", (event) => {
@@ -34,7 +41,9 @@ for (const zone of document.querySelectorAll(".drop")) {
   zone.addEventListener("drop", (event) => {
     event.preventDefault();
     zone.classList.remove("hovering");
-    zone.querySelector("input").files = event.dataTransfer.files;
+    const [input, files] = [zone.querySelector("input"), event.dataTransfer.files];
+    if (files.length > 1 && !input.multiple) alert("Drop one file at a time.");
+    else if (files.length) input.files = files;
   });
 }
 
