@@ -1,48 +1,99 @@
 """Scores and ranks a batch of files, with no competition around them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.batch import FoundFile, RefusedFile
+from grader.batch import RefusedFile
 from grader.comparison import Summary, summarise
 from grader.errors import Refusal
+from grader.hand_ins import Batch, HandIn, choose, codename_in, stem_of
 from grader.metrics import Metric
 from grader.progress import Track, silently
 from grader.ranking import Board, Entry, rank
-from grader.reading import Expectation, Labels, read_predictions
+from grader.reading import Expectation, Labels, Predictions, read_predictions
+
+
+class ScoredFile(NamedTuple):
+    file: str
+    score: float
+    se: float
+
+
+@dataclass
+class ScoredTeam:
+    name: str
+    last: HandIn
+    files: list[ScoredFile]
+    """Every usable file, earliest first. The last one is ranked."""
+    summary: Summary
+
+    def as_json(self) -> dict[str, Any]:
+        submitted_at = self.last.submitted_at
+        return {
+            "name": self.name,
+            "submitters": [each.name for each in self.last.submitters],
+            "submitted_at": submitted_at and submitted_at.isoformat(),
+            "late": self.last.is_late,
+            "files": [each._asdict() for each in self.files],
+        }
 
 
 @dataclass(frozen=True)
 class ScoredBatch:
     board: Board
+    teams: list[ScoredTeam]
     refused: list[RefusedFile]
-    remarks: list[str]
+    notes: list[str]
 
 
 def score_files(
-    metric: Metric, labels: Labels, files: Sequence[FoundFile], track: Track = silently
+    metric: Metric, labels: Labels, batch: Batch, track: Track = silently
 ) -> ScoredBatch:
-    """A codename's files are its successive submissions, and its last usable one is ranked."""
+    """Ranks each team's last usable file. It works team by team, so few are in memory at once."""
     scored_rows = np.array(labels.usage) != "ignored" if labels.usage else slice(None)
     answers = labels.values[scored_rows]
     if answers.size < 2:
         raise Refusal("A standard error needs at least 2 labels.")
     metric.check_labels(answers)
     expectation = Expectation(labels.values.size, labels.ids)
-    last: dict[str, tuple[Entry, Summary]] = {}
-    refused, remarks = [], []
-    for file in track(files, "Scoring", len(files)):
-        try:
-            predictions = read_predictions(file.read(), expectation)
-            metric.check_predictions(predictions.values)
-        except Refusal as refusal:
-            refused.append(RefusedFile(str(file.path), str(refusal)))
-            continue
-        remarks += [f"{file.path}: {remark}" for remark in predictions.remarks]
-        summary = summarise(metric.score(answers, predictions.values[scored_rows]))
-        # Moved to the end, because of equal scores the earlier submission comes first.
-        last.pop(file.team_name.casefold(), None)
-        last[file.team_name.casefold()] = Entry(file.team_name, "team", summary.estimate), summary
-    return ScoredBatch(rank(metric, list(last.values())), refused, remarks)
+
+    def check(content: bytes) -> Predictions:
+        predictions = read_predictions(content, expectation)
+        metric.check_predictions(predictions.values)
+        return predictions
+
+    teams, refused, notes = [], [], list(batch.notes)
+    owners = batch.by_owner()
+    for own in track(owners, "Scoring teams", len(owners)):
+        files, last = [], None
+        for hand_in in own:
+            try:
+                chosen = choose(hand_in.files, check)
+            except Refusal as refusal:
+                refused.append(RefusedFile(hand_in.path, str(refusal)))
+                continue
+            notes += [f"{chosen.file.path}: {remark}" for remark in chosen.predictions.remarks]
+            score = metric.score(answers, chosen.predictions.values[scored_rows])
+            files.append(ScoredFile(chosen.file.path, score.value, score.se))
+            last = hand_in, chosen.file.name, score
+        if last:
+            hand_in, filename, score = last
+            name = hand_in.codename or codename_in(filename) or stem_of(filename)
+            teams.append(ScoredTeam(name, hand_in, files, summarise(score)))
+    _tell_namesakes_apart(teams)
+    # Of equal scores, the earlier submission comes first.
+    position = {hand_in: index for index, hand_in in enumerate(batch.hand_ins)}
+    teams.sort(key=lambda team: position[team.last])
+    contenders = [(Entry(team.name, "team", team.summary.estimate), team.summary) for team in teams]
+    return ScoredBatch(rank(metric, contenders), teams, refused, notes)
+
+
+def _tell_namesakes_apart(teams: Sequence[ScoredTeam]) -> None:
+    uses = Counter(team.name.casefold() for team in teams)
+    for team in teams:
+        if uses[team.name.casefold()] > 1 and not team.last.codename:
+            team.name += f" ({team.last.owner})"

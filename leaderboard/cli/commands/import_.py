@@ -3,26 +3,44 @@ from pathlib import Path
 
 import click
 
-from grader.batch import found_files
-from leaderboard.cli.opening import opened_competition
-from leaderboard.cli.options import json_option, paths_argument
-from leaderboard.cli.output import print_json, print_refused, say, track
-from leaderboard.phrases import counted
+from leaderboard.cli.opening import named_file, opened_competition
+from leaderboard.cli.options import EXISTING_FILE, json_option, paths_argument
+from leaderboard.cli.output import print_json, print_refused, print_table, say, track
+from leaderboard.lms.importer import import_paths, summary_of
 from submissions.audit import Actor
-from submissions.importing import import_files
+from submissions.import_report import ImportReport
 
 
 @click.command()
 @click.argument("slug")
 @paths_argument
+@click.option("--roster", type=EXISTING_FILE, help="Load this roster first, to see who is missing.")
 @json_option
-def command(slug: str, paths: tuple[Path, ...], as_json: bool) -> None:
-    """Store folders and zips of predictions as submissions."""
-    with opened_competition(slug) as (db, competition), found_files(paths) as files:
-        report = import_files(db, competition, files, Actor(), track)
+def command(slug: str, paths: tuple[Path, ...], roster: Path | None, as_json: bool) -> None:
+    """Store folders, zips and Gradescope, Canvas or Moodle downloads as submissions."""
+    with opened_competition(slug) as (db, competition):
+        listed = named_file(roster) if roster else None
+        report = import_paths(db, competition, paths, listed, Actor(), track)
     if as_json:
         print_json(asdict(report))
     else:
-        say(f"Imported {counted(report.imported, 'file')}; {report.already_there:,} already there.")
-        print_refused(report.refused)
+        _print(report)
     raise SystemExit(1 if report.refused else 0)
+
+
+def _print(report: ImportReport) -> None:
+    if report.codenames:
+        print_table(
+            ["Codename", "Who (staff only)", "Late", "Why this codename"],
+            [[n.codename, n.who, "late" if n.late else "", n.remark] for n in report.codenames],
+        )
+        say("")
+    if report.missing:
+        print_table(
+            ["Missing", "Email", "Student id", "Why"],
+            [[each.name, each.email, each.student_id, each.reason] for each in report.missing],
+        )
+        say("")
+    say(*report.notes, err=True)
+    print_refused(report.refused)
+    say(summary_of(report))

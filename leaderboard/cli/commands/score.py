@@ -1,14 +1,15 @@
+import json
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from grader.batch import found_files
 from grader.batch_scoring import score_files
 from grader.metrics import metric_named
 from grader.reading import read_labels
 from leaderboard.cli.options import EXISTING_FILE, METRIC, json_option, paths_argument
-from leaderboard.cli.output import print_board, print_json, print_refused, say, track
+from leaderboard.cli.output import print_board, print_refused, say, track
+from leaderboard.lms.downloads import batch_in
 
 
 @click.command()
@@ -17,14 +18,20 @@ from leaderboard.cli.output import print_board, print_json, print_refused, say, 
 @click.option("--metric", type=METRIC, default="mse", show_default=True)
 @json_option
 def command(labels: Path, paths: tuple[Path, ...], metric: str, as_json: bool) -> None:
-    """Rank files, folders or zips on all rows. Needs no instance."""
+    """Rank files, folders, zips or a course system's download on all rows. Needs no instance."""
     answers = read_labels(labels.read_bytes())
-    with found_files(paths, leaving_out=labels) as files:
-        scored = score_files(metric_named(metric), answers, files, track)
+    with batch_in(paths, leaving_out=labels) as batch:
+        scored = score_files(metric_named(metric), answers, batch, track)
     if as_json:
-        print_json(scored.board.as_json() | {"refused": [asdict(each) for each in scored.refused]})
+        document = scored.board.as_json() | {
+            "refused": [asdict(each) for each in scored.refused],
+            "teams": [team.as_json() for team in scored.teams],
+            "notes": scored.notes,
+        }
+        # Not indented: that takes Python's slow encoder, and here there is an item for each file.
+        click.echo(json.dumps(document, allow_nan=False))
     else:
         print_board(scored.board)
         print_refused(scored.refused)
-    say(*scored.remarks, err=True)
+    say(*scored.notes, err=True)
     raise SystemExit(1 if scored.refused else 0)
