@@ -1,0 +1,201 @@
+"""Grades one submission inside Gradescope's container: `python -m grader.gradescope /autograder`.
+
+Gradescope keeps nothing between runs but each run's results, and promises only the last of them.
+So every result carries, as `extra_data`, all that the next run must know.
+"""
+
+import base64
+import hashlib
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from grader.arrays import Vector
+from grader.batch import found_files
+from grader.comparison import climbs_ladder
+from grader.errors import Refusal, UnusableFile
+from grader.hand_ins import Chosen, choose, is_code
+from grader.metrics import metric_named
+from grader.precision import Estimate
+from grader.reading import Expectation, Predictions, read_predictions
+
+RULES_FILE, LABELS_FILE, ROWS_FILE = "rules.json", "public_labels.npy", "public_rows.npy"
+
+
+@dataclass(frozen=True)
+class Rules:
+    edition: str
+    """Changes with the labels, the metric or the feedback, when earlier scores stop applying."""
+    metric: str
+    other_metrics: list[str]
+    feedback: str
+    latest_counts: bool
+    daily_limit: int
+    total_limit: int
+    timezone: str
+    code_required: bool
+    expectation: dict[str, Any]
+
+
+@dataclass
+class Memory:
+    """It holds nothing that the team has not sent or been shown."""
+
+    edition: str
+    free: list[str] = field(default_factory=list)
+    """The times of the submissions that cost no attempt."""
+    told: dict[str, str] = field(default_factory=dict)
+    """What was said of each file, by its hash."""
+    columns: list[dict[str, Any]] = field(default_factory=list)
+    best: str = ""
+    """For the ladder: the best released predictions on the public rows."""
+
+
+class Run:
+    def __init__(self, root: Path) -> None:
+        self.root, self.source = root, root / "source"
+        self.rules = Rules(**json.loads((self.source / RULES_FILE).read_bytes()))
+        self.metric = metric_named(self.rules.metric)
+        self.metadata = json.loads((root / "submission_metadata.json").read_bytes())
+        # A regrade runs later, and may then see submissions that came after this one.
+        self.now = _time(self.metadata["created_at"])
+        previous = self.metadata.get("previous_submissions") or []
+        timed = sorted(
+            ((_time(each["submission_time"]), each) for each in previous), key=itemgetter(0)
+        )
+        self.earlier = [(at, each) for at, each in timed if at < self.now]
+        remembered = [memory for _, each in self.earlier if (memory := _memory_in(each))]
+        self.memory = Memory(**remembered[-1]) if remembered else Memory(self.rules.edition)
+        if self.memory.edition != self.rules.edition:
+            self.memory = Memory(self.rules.edition, self.memory.free)
+
+    def results(self) -> dict[str, Any]:
+        """A usable file earns all the points: the grade is for completion."""
+        try:
+            chosen = self._read()
+        except Refusal as refusal:
+            points, lines = 0.0, [str(refusal), self._cost_nothing()]
+        else:
+            points = float((self.metadata.get("assignment") or {}).get("total_points") or 0)
+            lines = [f"Read {chosen.file.name}.", *chosen.predictions.remarks, self._judge(chosen)]
+        return {
+            "score": points,
+            "output": "\n".join(lines),
+            "output_format": "text",
+            "visibility": "visible",
+            "stdout_visibility": "hidden",
+            "leaderboard": self.memory.columns,
+            "extra_data": {"errorbar": asdict(self.memory)},
+        }
+
+    def _read(self) -> Chosen:
+        expectation = Expectation(**self.rules.expectation)
+
+        def check(content: bytes) -> Predictions:
+            predictions = read_predictions(content, expectation)
+            self.metric.check_predictions(predictions.values)
+            return predictions
+
+        with found_files([self.root / "submission"]) as submission:
+            files = submission.all_files()
+            if self.rules.code_required and not any(is_code(file.name) for file in files):
+                raise UnusableFile("This competition needs your code too. Add it and submit again.")
+            return choose(files, check)
+
+    def _judge(self, chosen: Chosen) -> str:
+        sha256 = hashlib.sha256(chosen.content).hexdigest()
+        if told := self.memory.told.get(sha256):
+            if self.rules.feedback == "live":
+                # Where the latest file counts, going back to this one changes the leaderboard.
+                self._feedback(chosen.predictions.values)
+            return f"You have sent this file before. {told} {self._cost_nothing()}"
+        if limit := self._limit_reached():
+            return f"{limit} This file is handed in, but not scored. {self._cost_nothing()}"
+        self.memory.told[sha256] = self._feedback(chosen.predictions.values)
+        return self.memory.told[sha256]
+
+    def _cost_nothing(self) -> str:
+        self.memory.free.append(self.metadata["created_at"])
+        return "This cost no attempt."
+
+    def _limit_reached(self) -> str | None:
+        rules, zone = self.rules, ZoneInfo(self.rules.timezone)
+        free = {_time(each).replace(microsecond=0) for each in self.memory.free}
+        attempts = [
+            at.astimezone(zone).date()
+            for at, each in self.earlier
+            if at.replace(microsecond=0) not in free and not each.get("autograder_error")
+        ]
+        if 0 < rules.total_limit <= len(attempts):
+            return f"Your team has used all {rules.total_limit} of its uploads."
+        if 0 < rules.daily_limit <= attempts.count(self.now.astimezone(zone).date()):
+            return (
+                f"Your team has used today's {rules.daily_limit} uploads. "
+                f"The limit resets at midnight, {rules.timezone} time."
+            )
+        return None
+
+    def _feedback(self, predictions: Vector) -> str:
+        if self.rules.feedback == "sealed":
+            return "Your file is usable. Scores are sealed until staff publish them."
+        metric, memory = self.metric, self.memory
+        labels = np.load(self.source / LABELS_FILE)
+        public = predictions.take(np.load(self.source / ROWS_FILE))
+        score = metric.score(labels, public)
+        if self.rules.feedback == "ladder":
+            best = np.frombuffer(base64.b64decode(memory.best), "<f8")
+            is_first = best.size != labels.size
+            if not (is_first or climbs_ladder(metric, score, metric.score(labels, best))):
+                return "It is not clearly better than your best so far, so its score is withheld."
+            memory.best = base64.b64encode(public.astype("<f8").tobytes()).decode()
+        shown = Estimate(score.value, score.se).rounded()
+        is_best = not memory.columns or metric.sign * (shown.value - memory.columns[0]["value"]) < 0
+        if is_best or self.rules.latest_counts:
+            memory.columns = [
+                _column(metric.title, shown.value, metric.lower_is_better),
+                _column("± SE", shown.se, True),
+                *self._other_columns(labels, predictions, public),
+            ]
+        return f"{metric.title} {shown} on {labels.size:,} public rows."
+
+    def _other_columns(
+        self, labels: Vector, predictions: Vector, public: Vector
+    ) -> list[dict[str, Any]]:
+        columns = []
+        for other in map(metric_named, self.rules.other_metrics):
+            try:
+                other.check_predictions(predictions)
+            except UnusableFile:
+                continue
+            score = other.score(labels, public)
+            shown = Estimate(score.value, score.se).rounded()
+            columns.append(_column(other.title, shown.value, other.lower_is_better))
+        return columns
+
+
+def _column(name: str, value: float, lower_is_better: bool) -> dict[str, Any]:
+    return {"name": name, "value": value, "order": "asc" if lower_is_better else "desc"}
+
+
+def _memory_in(submission: Mapping[str, Any]) -> dict[str, Any] | None:
+    return ((submission.get("results") or {}).get("extra_data") or {}).get("errorbar")
+
+
+def _time(text: str) -> datetime:
+    """Python 3.10 does not read a closing Z."""
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))
+
+
+if __name__ == "__main__":
+    home = Path(sys.argv[1])
+    document = json.dumps(Run(home).results(), allow_nan=False)
+    (home / "results").mkdir(exist_ok=True)
+    (home / "results" / "results.json").write_text(document)

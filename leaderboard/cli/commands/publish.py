@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import click
+
+from leaderboard.cli.opening import opened_competition
+from leaderboard.cli.options import FOLDER
+from leaderboard.cli.output import say, warn
+from leaderboard.lms.static_board import static_board
+from leaderboard.student_board import student_board
+from submissions.audit import Actor, record
+from submissions.checkpoints import checkpoint_to_publish, publish_checkpoint
+
+
+@click.command()
+@click.argument("slug")
+@click.option("-o", "--output", "folder", metavar="DIR", type=FOLDER, required=True)
+@click.option(
+    "--checkpoint",
+    "releases",
+    is_flag=True,
+    help="First publish the next checkpoint, or freeze one now. This releases sealed scores.",
+)
+def command(slug: str, folder: Path, releases: bool) -> None:
+    """Write the board that students may see, as a page and a CSV for a course website."""
+    by = Actor()
+    with opened_competition(slug) as (db, competition):
+        # Before anything is released, in case the folder cannot be made.
+        folder.mkdir(parents=True, exist_ok=True)
+        if releases:
+            checkpoint = checkpoint_to_publish(db, competition, by)
+            publish_checkpoint(db, competition, checkpoint, by)
+            db.commit()
+            say(f"Published {checkpoint.name}.")
+        for name, content in static_board(db, competition, by.now).items():
+            (folder / name).write_bytes(content)
+            say(f"Wrote {folder / name}")
+        record(db, by, competition, "Wrote the static board")
+        board = student_board(db, competition)
+    if board.stage == "sealed":
+        warn("Scores are sealed, so the page shows none. Add --checkpoint to release them.")
+    elif board.stage == "checkpoint" and not releases:
+        say(f"The page shows {board.checkpoint}. Add --checkpoint to release later scores.")
+    if not competition.settings.board_is_public:
+        warn("This board is for the course's members only. Put the page behind a sign-in.")

@@ -1,0 +1,105 @@
+"""Builds the zip that Gradescope takes as an autograder."""
+
+import ast
+import io
+import json
+import stat
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+import grader
+from grader.arrays import to_npy
+from grader.errors import TooLarge
+from grader.gradescope import LABELS_FILE, ROWS_FILE, RULES_FILE, Rules
+from submissions.answer_keys import answer_key
+from submissions.audit import Actor, record
+from submissions.datasets import expectation_for
+from submissions.models import Competition
+
+# Under ladder feedback each result carries the team's best predictions to the next run.
+MOST_LADDER_ROWS = 50_000
+REQUIREMENTS = "charset-normalizer>=3.4,<4 fastexcel>=0.14,<1 numpy>=2,<3 polars>=2,<3 tzdata"
+
+SETUP = """#!/usr/bin/env bash
+set -euo pipefail
+# An environment of its own, because Gradescope's harness needs the system's Python as it is.
+apt-get update
+apt-get install -y python3 python3-venv
+python3 -m venv /autograder/venv
+/autograder/venv/bin/pip install --no-cache-dir -r /autograder/source/requirements.txt
+"""
+RUN = """#!/usr/bin/env bash
+set -euo pipefail
+# Gradescope copies this file from source/ to the folder above.
+root=$(cd "$(dirname "$0")" && pwd)
+[ -d "$root/source" ] || root=$(dirname "$root")
+export PATH="$root/venv/bin:$PATH" PYTHONPATH="$root/source"
+cd "$root/source"
+exec python3 -m grader.gradescope "$root"
+"""
+
+
+def autograder_zip(db: Session, competition: Competition, by: Actor) -> bytes:
+    """It holds the public labels, and under sealed feedback no labels at all."""
+    settings = competition.settings
+    if settings.feedback == "ladder" and competition.public_rows > MOST_LADDER_ROWS:
+        raise TooLarge(
+            f"On Gradescope, ladder feedback is limited to {MOST_LADDER_ROWS:,} public rows. "
+            "Choose live or sealed feedback."
+        )
+    rules = Rules(
+        edition=f"{competition.version_id} {settings.feedback}",
+        metric=competition.metric_name,
+        other_metrics=[each for each in settings.other_metrics if each != competition.metric_name],
+        feedback=settings.feedback,
+        latest_counts=settings.latest_counts,
+        daily_limit=settings.daily_limit,
+        total_limit=settings.total_limit,
+        timezone=settings.timezone,
+        code_required=settings.code_required,
+        expectation=asdict(expectation_for(db, competition)),
+    )
+    scripts = {"setup.sh": SETUP.encode(), "run_autograder": RUN.encode()}
+    files = scripts | _sources_for("grader.gradescope")
+    files["requirements.txt"] = "".join(f"{each}\n" for each in REQUIREMENTS.split()).encode()
+    files[RULES_FILE] = json.dumps(asdict(rules), indent=2).encode()
+    if settings.feedback != "sealed":
+        public = answer_key(db, competition).public
+        files |= {LABELS_FILE: to_npy(public.labels), ROWS_FILE: to_npy(public.rows)}
+
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)
+            # Marked as made on Unix wherever it is built, or the scripts would lose their mode.
+            entry.create_system = 3
+            entry.external_attr = (stat.S_IFREG | (0o755 if name in scripts else 0o644)) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    record(db, by, competition, "Built the Gradescope autograder")
+    return content.getvalue()
+
+
+def _sources_for(entry_module: str) -> dict[str, bytes]:
+    """Only what the module imports, since the reference models would give the answer away."""
+    root, sources, waiting = Path(grader.__file__).parent.parent, {}, [entry_module]
+    while waiting:
+        module = waiting.pop()
+        base = module.replace(".", "/")
+        for name in (f"{base}.py", f"{base}/__init__.py"):
+            if module.split(".")[0] == "grader" and name not in sources and (root / name).is_file():
+                sources[name] = (root / name).read_bytes()
+                waiting += [module.rpartition(".")[0], *_imports_in(sources[name])]
+    return dict(sorted(sources.items()))
+
+
+def _imports_in(source: bytes) -> list[str]:
+    modules = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return modules

@@ -1,0 +1,56 @@
+"""The students' board as files for a course website."""
+
+from dataclasses import replace
+from datetime import datetime
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from sqlalchemy.orm import Session
+
+from grader.ranking import Board
+from leaderboard.drawing import board_table
+from leaderboard.phrases import counted
+from leaderboard.spreadsheets import to_csv
+from leaderboard.student_board import student_board
+from submissions.clock import spoken
+from submissions.models import Competition
+
+PAGE, TABLE = "index.html", "leaderboard.csv"
+
+_templates = Environment(
+    loader=PackageLoader("leaderboard.lms"), autoescape=True, undefined=StrictUndefined
+)
+_templates.filters["counted"] = counted
+
+
+def static_board(db: Session, competition: Competition, now: datetime) -> dict[str, bytes]:
+    """Each file by its name. They are made from `student_board` alone, so they show no more."""
+    board = student_board(db, competition)
+    # Ids follow the order in which teams came, which could tell who they are.
+    shown = replace(board.shown, entries=[replace(e, team_id=0) for e in board.shown.entries])
+    page = _templates.get_template("static_board.html").render(
+        competition=competition,
+        board=board,
+        table=board_table(shown) if shown.entries else "",
+        table_file=TABLE,
+        written=spoken(now, competition.settings.timezone),
+        style=Markup((files("leaderboard") / "web/static/site.css").read_text("utf-8")),
+    )
+    # Excel needs the byte order mark to read codenames outside ASCII.
+    return {PAGE: page.encode(), TABLE: _as_csv(shown).encode("utf-8-sig")}
+
+
+def _as_csv(board: Board) -> str:
+    others = list(dict.fromkeys(name for entry in board.entries for name in entry.beside))
+    return to_csv(
+        ["rank", "name", "kind", "score", "se", "rank_low", "rank_high", *others],
+        [
+            [
+                *(entry.rank, entry.name, entry.kind, entry.score.value, entry.score.se),
+                *(entry.rank_low, entry.rank_high),
+                *(entry.beside[name].value if name in entry.beside else None for name in others),
+            ]
+            for entry in board.entries
+        ],
+    )
