@@ -42,6 +42,13 @@ def regression(tails):
     return draw
 
 
+def same_blind_spot(random, rows):
+    """Every team misses one hard term of the target, and better teams miss less of it."""
+    easy, hard, noise = random.normal(size=(3, rows))
+    own_errors = 0.3 * random.normal(size=(TEAMS, rows))
+    return easy + hard + noise, easy + (1 - SKILLS) * hard + own_errors
+
+
 def classification(random, rows, separation=2):
     odds = separation * random.normal(size=rows)
     labels = (odds + random.logistic(size=rows) > 0).astype(float)
@@ -89,6 +96,7 @@ def lognormal(random, shape):
 
 
 SCENARIOS = {
+    "same blind spot": (same_blind_spot, ["mse"]),
     "fitted models": (fitted_models, ["mse"]),
     "normal errors": (regression(normal), ["mse", "rmse", "mae", "median_ae", "msle", "r2"]),
     "t(3) errors": (regression(student_t), ["mse", "mae", "explained_variance"]),

@@ -15,13 +15,19 @@ WIDEST_LINEAR_RATIO = 12
 LONGEST_EMPTY_DECADES = 1.3
 CUT_DECADES = 0.3
 PADDING_DECADES = 0.12
-TICK_SPACING_PERCENT = 12
+MOST_LINEAR_STEPS = 5.5
+CHARACTER_PERCENT = 3.2
+"""A character's width, on the narrowest axis that the board is given."""
 
 
 @dataclass(frozen=True)
 class Tick:
     at: float
     label: str
+
+    def is_clear_of(self, other: "Tick") -> bool:
+        characters = (len(self.label) + len(other.label)) / 2 + 1
+        return abs(self.at - other.at) >= CHARACTER_PERCENT * max(characters, 3)
 
 
 class Axis:
@@ -53,11 +59,16 @@ class Axis:
     def ticks(self) -> list[Tick]:
         ticks: list[Tick] = []
         for shortfall in self._round_shortfalls():
-            at = self._percent(self._scaled(shortfall))
-            if all(abs(at - tick.at) >= TICK_SPACING_PERCENT for tick in ticks):
-                value = self._metric.perfect + self._metric.sign * shortfall
-                ticks.append(Tick(at, f"{value:.6g}".replace("e-0", "e-").replace("e+", "e")))
+            tick = Tick(self._percent(self._scaled(shortfall)), self._label(shortfall))
+            if all(map(tick.is_clear_of, ticks)):
+                ticks.append(tick)
         return sorted(ticks, key=lambda tick: tick.at)
+
+    def _label(self, shortfall: float) -> str:
+        perfect = self._metric.perfect
+        if perfect and self.is_logarithmic and 0 < shortfall < 1e-3:
+            return f"{perfect:g}−{_short(shortfall)}"
+        return _short(perfect + self._metric.sign * shortfall)
 
     def _scaled(self, shortfall: float) -> float:
         if not self.is_logarithmic:
@@ -91,13 +102,14 @@ class Axis:
         """Candidates for ticks, the roundest first."""
         if not self.is_logarithmic:
             start, end = self._stretches[0]
-            unit = 10.0 ** floor(log10((end - start) / 7))
-            step = next(unit * each for each in (1, 2, 5, 10) if unit * each >= (end - start) / 7)
+            least = (end - start) / MOST_LINEAR_STEPS
+            unit = 10.0 ** floor(log10(least))
+            step = next(unit * each for each in (1, 2, 2.5, 5, 10) if unit * each >= least)
             yield from (step * i for i in range(max(0, ceil(start / step)), floor(end / step) + 1))
             return
         if self._stretches[0][0] < self._zero:
             yield 0.0
-        for leading in (1, 3, 2, 5, 7):
+        for leading in (1, 3, 2, 5, 7, 1.5, 4):
             for start, end in self._stretches:
                 for power in range(floor(start), ceil(end)):
                     if max(start, self._zero + 1) <= power + log10(leading) <= end:
@@ -106,5 +118,14 @@ class Axis:
 
 def _padded(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
     low, high = spans[0][0], max(end for _, end in spans)
-    padding = max(0.05 * (high - low), 1e-4 * high) or 0.5
+    if not high:
+        return [(-0.05, 1.05)]
+    padding = max(0.05 * (high - low), 1e-4 * high)
     return [(low - padding, high + padding)]
+
+
+def _short(number: float) -> str:
+    if not number or 1e-3 <= abs(number) < 1e5:
+        return f"{number:.6g}"
+    digits, power = f"{number:.5e}".split("e")
+    return f"{float(digits):g}e{int(power)}"
