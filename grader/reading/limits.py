@@ -28,6 +28,8 @@ class Allowance:
 
     unpacked_bytes: int
     cells: int
+    seconds: float
+    """For opening a workbook or a Parquet file."""
 
     def check_bytes(self, size: int) -> None:
         if size > self.unpacked_bytes:
@@ -54,5 +56,7 @@ def _check(count: int, limit: int, what: str) -> None:
         )
 
 
-FOR_UPLOADS = Allowance(unpacked_bytes=4 * MAX_UPLOAD_BYTES, cells=20_000_000)
-FOR_STAFF = Allowance(unpacked_bytes=max(2**30, 4 * MAX_UPLOAD_BYTES), cells=200_000_000)
+FOR_UPLOADS = Allowance(unpacked_bytes=4 * MAX_UPLOAD_BYTES, cells=20_000_000, seconds=60)
+FOR_STAFF = Allowance(
+    unpacked_bytes=max(2**30, 4 * MAX_UPLOAD_BYTES), cells=200_000_000, seconds=600
+)

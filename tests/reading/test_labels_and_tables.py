@@ -95,6 +95,7 @@ def test_a_table_has_numbers_text_and_missing_values(content, kind):
         ("0,1,2\n7,8,9\n4,5,6\n", ["0", "1", "2"], (7, 8, 9)),
         ("0,1,2\n0,1,1\n1,0,2\n", ["column_1", "column_2", "column_3"], (0, 1, 2)),
         ("town,2019,total\nUr,1,2\nKish,3,4\n", ["town", "2019", "total"], ("Ur", 1, 2)),
+        ("a,b,\n1,2,Ann\n3,4,Bo\n", ["a", "b", "column_3"], (1, 2, "Ann")),
         ("a,a\n1,2\n", ["a", "a_2"], (1, 2)),
         ('a,b\n"two\nlines",2\n', ["a", "b"], ("two\nlines", 2)),
         ("a;b\n1.234;0,5\n12;1\n", ["a", "b"], (1234, 0.5)),

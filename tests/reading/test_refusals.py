@@ -1,6 +1,7 @@
 """A wrong or ambiguous file gets a message that names the cause."""
 
 import gzip
+import io
 import os
 import pickle
 import subprocess
@@ -138,7 +139,7 @@ BOMBS = {
 
 @pytest.mark.parametrize("bomb", BOMBS)
 def test_a_small_file_that_unpacks_past_the_limit_is_refused_unopened(bomb, monkeypatch):
-    monkeypatch.setattr("grader.reading.predictions.FOR_UPLOADS", Allowance(2**20, 100_000))
+    monkeypatch.setattr("grader.reading.predictions.FOR_UPLOADS", Allowance(2**20, 100_000, 60))
     read_predictions(PARQUET, KNOWN)
     content = BOMBS[bomb]()
 
@@ -149,6 +150,24 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused_unopened(bomb, monk
     tracemalloc.stop()
 
     assert peak < 8 * 2**20
+
+
+def test_a_workbook_that_aborts_its_library_is_refused_and_the_next_is_read():
+    sound = workbook(Sheet=[["p"], [1], [2], [3], [4]])
+    with zipfile.ZipFile(io.BytesIO(sound)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    strings = parts["xl/sharedStrings.xml"].replace(b'Count="1"', b'Count="99999999999999"')
+
+    with pytest.raises(UnusableFile, match="workbook is damaged"):
+        read_predictions(zipped(parts | {"xl/sharedStrings.xml": strings}), KNOWN)
+    assert read_predictions(sound, KNOWN).values.tolist() == [1, 2, 3, 4]
+
+
+def test_a_workbook_that_takes_too_long_is_refused(monkeypatch):
+    monkeypatch.setattr("grader.reading.predictions.FOR_UPLOADS", Allowance(2**30, 10**7, 0))
+
+    with pytest.raises(TooLarge, match="took over 0 s"):
+        read_predictions(workbook(Sheet={"A1": 1, "A1000000": 1}), KNOWN)
 
 
 def test_more_than_five_million_lines_are_refused():

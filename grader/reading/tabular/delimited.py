@@ -22,6 +22,9 @@ def load_delimited(text: str, allowance: Allowance) -> Table:
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     allowance.check_table(text.count("\n"), 1)
+    if text.startswith("```"):
+        # Copied from a chat or a README with its fence.
+        text = re.sub(r"^```\w*$", "", text, flags=re.MULTILINE)
     remarks: tuple[str, ...] = ()
     if declared := re.match(r'"?sep=([,;\t|])"?[,;\t|]*(?=\n)', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
@@ -34,8 +37,8 @@ def load_delimited(text: str, allowance: Allowance) -> Table:
         # np.savetxt writes its header as a comment.
         text = re.sub(r"^# ", "", text, flags=re.MULTILINE)
     elif separator == ONE_COLUMN:
-        # This is how pandas writes a missing value that is alone on its line.
-        text = re.sub(r'\n""(?=\n|\Z)', "\nNA", text)
+        # pandas writes a missing value as "". Above a header it is only an empty row.
+        text = re.sub(r'\n""(?=\n(?!"?[^\W\d])|\Z)', "\nNA", text)
     split = _split_quoted if '"' in text else _split_plain
     return from_text_cells(split(text, separator, allowance), separator, remarks)
 

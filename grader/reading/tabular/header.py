@@ -12,31 +12,42 @@ from grader.reading.wording import quoted
 
 Row = Sequence[str | None]
 LONGEST_TITLE = 30
-SAMPLE_ROWS = 100
+SAMPLE_ROWS, SAMPLE_COLUMNS = 100, 200
+TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt")
 USUAL_NAMES = ("id", "y", "label", "target", "pred")
 
 
 def with_header(table: Table, rows: int | None) -> Table:
-    sample = table.cells.head(SAMPLE_ROWS).rows()
+    sample = table.cells[:SAMPLE_ROWS, :SAMPLE_COLUMNS].rows()
     start, has_header = _top_of_table(sample)
     remarks = table.remarks
     if not has_header and _is_pandas_header(table, start, rows):
         has_header = True
-        if sample[start][0]:
+        if table.cells[start, 0]:
             remarks += (f"Took the 0 on {table.place(start)} for the header that pandas writes.",)
     if start:
         remarks += (f"Skipped the title above {table.place(start)}.",)
+    end = table.cells.height
+    if _ends_with_totals(table):
+        end -= 1
+        remarks += (f"Skipped the totals on {table.place(end)}.",)
     body = replace(
         table,
-        cells=table.cells.slice(start + has_header),
-        lines=table.lines.slice(start + has_header),
+        cells=table.cells[start + has_header : end],
+        lines=table.lines[start + has_header : end],
         has_header=has_header,
         remarks=remarks,
     )
     if body.cells.is_empty():
-        first = quoted(next(cell for cell in sample[0] if cell))
+        first = quoted(next(cell for cell in table.cells.row(0) if cell))
         raise UnusableFile(f"The file has no rows of data. It starts with {first}.")
-    return _named(body, sample[start] if has_header else [None] * table.cells.width)
+    return _named(body, table.cells.row(start) if has_header else [None] * table.cells.width)
+
+
+def _ends_with_totals(table: Table) -> bool:
+    names = table.cells.to_series(0)
+    is_total = (names[-1] or "").lower().rstrip(":") in TOTALS
+    return is_total and table.cells.width > 1 and (names == names[-1]).sum() == 1
 
 
 def _is_word(cell: str | None) -> bool:
@@ -147,7 +158,8 @@ def _named(body: Table, header: Row) -> Table:
 def _for_longer_rows(body: Table, names: list[str | None], last: pl.Series) -> list[str | None]:
     is_split_number = body.separator == "," and last.str.contains(r"^\d+(\.\d+)?$").all()
     row_names = body.cells.to_series(0)
-    is_r_table = all(names[:-1]) and not last.has_nulls() and row_names.is_unique().all()
+    is_r_table = body.has_short_first_line and all(names[:-1]) and not last.has_nulls()
+    is_r_table = is_r_table and row_names.is_unique().all()
     # R's write.table leaves no cell in the header for the row names.
     if is_r_table and (not is_split_number or last.str.contains(r"^\d{1,2}\.").any()):
         return [None, *names[:-1]]

@@ -6,6 +6,7 @@ from grader.reading.limits import Allowance
 from grader.reading.npy import is_npy
 from grader.reading.tabular.delimited import load_delimited
 from grader.reading.tabular.header import with_header
+from grader.reading.tabular.native import load_apart
 from grader.reading.tabular.parquet import load_parquet
 from grader.reading.tabular.table import Table
 from grader.reading.tabular.workbook import load_workbook
@@ -16,9 +17,9 @@ def load_cells(content: bytes, allowance: Allowance) -> Table:
     """Every row that is not empty. Only Parquet knows its header at this stage."""
     kind = table_format(content)
     if kind == "parquet":
-        table = load_parquet(content, allowance)
+        table = load_apart(load_parquet, content, allowance, "Parquet file")
     elif kind == "xlsx":
-        table = load_workbook(content, allowance)
+        table = load_apart(load_workbook, content, allowance, "Excel workbook")
     elif is_npy(content):
         raise UnusableFile("This is a .npy array, not a table. Save it as CSV or .xlsx.")
     else:

@@ -24,13 +24,14 @@ MISSING_NUMBER = [
     "#num!",
 ]
 
+_OTHER_SIGNS = dict(zip("−–－．０１２３４５６７８９", "---.0123456789", strict=True))
 _WRAPPED = r"^(?:(?:np\.\w+|tensor|array)\(|['=\"\[])+([^\])\"]*)[\])\"]*$"
 _SPACED_THOUSANDS = r"^[-+]?[0-9]{1,3}(?:[ '’\xa0\u202f\u2009][0-9]{3})+(?:[.,][0-9]*)?$"
 _COMMA_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?$"
 _POINT_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?$"
 _NUMERIC = re.compile(
-    r"(?:(?:np\.\w+|tensor|array)\(|[-+−–'=\"\[($€£ ]){0,9}"
-    r"(?:[.,]?\d[\d.,'’\s]*(?:e[-+−]?\d+)?|inf(?:inity)?|true|false)[\])\"%€]*",
+    r"(?:(?:np\.\w+|tensor|array)\(|[-+−–－'=\"\[($€£¥ ]){0,9}"
+    r"(?:[.,]?\d[\d.．,'’\s]*(?:e[-+−]?\d+)?|inf(?:inity)?|true|false)[\])\"%€]*",
     re.IGNORECASE,
 )
 
@@ -50,7 +51,8 @@ def typed(table: Table, name: str) -> pl.Series:
         return whole
     values, unread = as_numbers(table, name)
     if unread is not None:
-        return cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+        is_missing = cells.str.to_lowercase().is_in(MISSING).fill_null(False)
+        return cells.str.normalize("NFC").set(is_missing, None)
     values = values.fill_nan(None)
     return whole if whole.null_count() == values.null_count() else values
 
@@ -88,7 +90,8 @@ def _tidied(cells: pl.Series) -> pl.Series:
     cells = tidied.to_series()
     if not cells.str.contains(r"[^-+0-9.,e]").any():
         return cells
-    cells = cells.str.replace(_WRAPPED, "$1").str.replace_all("[−–]", "-").str.strip_chars()
+    cells = cells.str.replace(_WRAPPED, "$1").str.replace_many(_OTHER_SIGNS)
+    cells = cells.str.replace(r"^(-?)[$€£¥]|[$€£¥]$", "$1").str.strip_chars()
     cells = cells.replace({"true": "1", "false": "0"})
     return _without(cells, r"[^-+0-9.,]", where=_SPACED_THOUSANDS)
 

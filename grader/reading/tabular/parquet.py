@@ -3,11 +3,9 @@
 import io
 
 import polars as pl
-from polars.exceptions import PolarsError
 
 from grader.errors import UnusableFile
 from grader.reading.limits import Allowance
-from grader.reading.tabular.native import refusing
 from grader.reading.tabular.parquet_size import unpacked_size
 from grader.reading.tabular.table import Table
 from grader.reading.wording import quoted
@@ -16,20 +14,19 @@ PANDAS_INDEX = "__index_level_0__"
 
 
 def load_parquet(content: bytes, allowance: Allowance) -> Table:
-    with refusing("Parquet file", PolarsError, OSError, ValueError):
-        size, values = unpacked_size(content)
-        allowance.check_bytes(size)
-        # A dictionary's values are counted beside the cells that use them.
-        allowance.check_cells(values // 2)
-        scan = pl.scan_parquet(io.BytesIO(content))
-        schema = scan.collect_schema()
-        for name, dtype in schema.items():
-            if dtype.is_nested():
-                raise UnusableFile(
-                    f"The column {quoted(name)} holds lists or records. Put one value in each cell."
-                )
-        allowance.check_table(scan.select(pl.len()).collect().item(), len(schema))
-        columns = {column.name: _plain(column) for column in scan.collect()}
+    size, values = unpacked_size(content)
+    allowance.check_bytes(size)
+    # A dictionary's values are counted beside the cells that use them.
+    allowance.check_cells(values // 2)
+    scan = pl.scan_parquet(io.BytesIO(content))
+    schema = scan.collect_schema()
+    for name, dtype in schema.items():
+        if dtype.is_nested():
+            raise UnusableFile(
+                f"The column {quoted(name)} holds lists or records. Put one value in each cell."
+            )
+    allowance.check_table(scan.select(pl.len()).collect().item(), len(schema))
+    columns = {column.name: _plain(column) for column in scan.collect()}
     # A text that many rows share is stored once.
     texts = [column for column in columns.values() if column.dtype == pl.String]
     allowance.check_bytes(sum(int(each.str.len_bytes().cast(pl.Int64).sum()) for each in texts))

@@ -14,6 +14,8 @@ class Table:
     separator: str | None = None
     has_header: bool = False
     remarks: tuple[str, ...] = ()
+    has_short_first_line: bool = False
+    """Whether the text's first line ends early, and not merely with an empty cell."""
 
     def place(self, row: int) -> str:
         return f"{'line' if self.separator else 'row'} {self.lines[row]:,}"
@@ -28,13 +30,14 @@ def from_text_cells(
     cells: pl.DataFrame, separator: str | None = None, remarks: tuple[str, ...] = ()
 ) -> Table:
     """Trim the cells, and leave out the rows and the columns that are empty."""
+    is_short = separator is not None and cells[0, -1] is None
     trimmed = pl.all().str.strip_chars()
     cells = cells.select(pl.when(trimmed != "").then(trimmed))
     is_filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     cells = cells[[each.name for each in cells if each.null_count() < cells.height]]
     if cells.width and not is_filled.all():
         cells = cells.filter(is_filled)
-    return Table(cells, is_filled.arg_true() + 1, separator, remarks=remarks)
+    return Table(cells, is_filled.arg_true() + 1, separator, False, remarks, is_short)
 
 
 def first_where(mask: pl.Series) -> int | None:

@@ -5,12 +5,10 @@ from functools import reduce
 
 import fastexcel
 import polars as pl
-from polars.exceptions import PolarsError
 
 from grader.errors import UnusableFile
 from grader.reading.archives import opened_zip, read_member
 from grader.reading.limits import Allowance
-from grader.reading.tabular.native import refusing
 from grader.reading.tabular.table import Table, from_text_cells
 from grader.reading.wording import listed, quoted
 
@@ -19,21 +17,20 @@ _REFERENCE = rb"""r(?<![\w:]r)\s*=\s*["']"""
 
 def load_workbook(content: bytes, allowance: Allowance) -> Table:
     _check_size(content, allowance)
-    with refusing("Excel workbook", fastexcel.FastExcelError, PolarsError):
-        workbook = fastexcel.read_excel(content)
-        sheets = []
-        for name in workbook.sheet_names:
-            sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.visible == "visible" and sheet.width:
-                sheets.append(sheet)
-        if not sheets:
-            raise UnusableFile("The workbook is empty. Check that you saved it.")
-        sheet, *others = sorted(sheets, key=lambda each: -each.height * each.width)
-        if any(each.height * 2 > sheet.height and each.width >= sheet.width for each in others):
-            names = listed([each.name for each in sheets])
-            raise UnusableFile(f"The workbook has several sheets of data: {names}. Keep just one.")
-        numbers = workbook.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
-        cells = pl.DataFrame(map(_in_full, sheet.to_polars(), numbers.to_polars()))
+    workbook = fastexcel.read_excel(content)
+    sheets = []
+    for name in workbook.sheet_names:
+        sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.visible == "visible" and sheet.width:
+            sheets.append(sheet)
+    if not sheets:
+        raise UnusableFile("The workbook is empty. Check that you saved it.")
+    sheet, *others = sorted(sheets, key=lambda each: -each.height * each.width)
+    if any(each.height * 2 > sheet.height and each.width >= sheet.width for each in others):
+        names = listed([each.name for each in sheets])
+        raise UnusableFile(f"The workbook has several sheets of data: {names}. Keep just one.")
+    numbers = workbook.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
+    cells = pl.DataFrame(map(_in_full, sheet.to_polars(), numbers.to_polars()))
     remarks = (f"Read only the sheet {quoted(sheet.name)}.",) if others else ()
     return from_text_cells(cells, remarks=remarks)
 
