@@ -1,0 +1,39 @@
+from tests.support.downloads import MIRA, OMAR, gradescope, write
+from tests.support.grading import table
+
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section
+"Quill, Mira",812,0042,mq,A
+"Reyes, Omar",813,24080110,or,A
+"Vance, Tess",814,0077,tv,A
+"""
+
+
+def exported(course, tmp_path, files, system, course_export):
+    course.room.cli("import", "quiz", write(tmp_path / "download.zip", files))
+    (tmp_path / "export.csv").write_text(course_export)
+    rows = table(course.export("--format", system, "--gradebook", tmp_path / "export.csv").stdout)
+    return [row["The quiz"] for row in rows]
+
+
+def test_a_gradescope_group_and_an_absent_student_reach_canvas_without_a_roster(course, tmp_path):
+    files = gradescope((7001, 2, [MIRA, OMAR], {"pred_otter.npy": course.with_mse(1)}))
+
+    assert exported(course, tmp_path, files, "canvas", CANVAS)[1:] == ["100", "100", "0"]
+
+
+def test_a_canvas_download_made_years_on_costs_a_late_student_one_day(course, tmp_path):
+    course.policy("completion", late_per_day=10)
+    files = {
+        "quillmira_812_90417_pred_otter.npy": course.with_mse(1),
+        "reyesomar_LATE_813_90418_pred_heron.npy": course.with_mse(2),
+    }
+
+    assert exported(course, tmp_path, files, "canvas", CANVAS)[1:] == ["100", "90", "0"]
+
+
+def test_a_moodle_download_which_has_only_names_is_matched_to_the_participants(course, tmp_path):
+    files = {"Mira Quill_51_assignsubmission_file/pred_otter.npy": course.with_mse(1)}
+    participants = "First name,Last name,Email address\nMira,Quill,m@x.edu\nTess,Vance,t@x.edu\n"
+
+    assert exported(course, tmp_path, files, "moodle", participants) == ["100", "0"]
