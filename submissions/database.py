@@ -5,9 +5,10 @@ write. Use cases therefore write first (see `competitions.lock`), then read, the
 """
 
 import sqlite3
+from importlib.util import find_spec
 from typing import Any
 
-from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 from sqlalchemy.exc import ArgumentError
@@ -16,7 +17,9 @@ from sqlalchemy.orm import Session
 from grader.errors import Refusal
 from submissions.models import Base
 
-LOCK_TIMEOUT_SECONDS = 30
+LOCK_TIMEOUT_SECONDS = 60
+CONNECT_TIMEOUT_SECONDS = 5
+POOL_SIZE = 10
 
 
 def connect(database_url: str) -> Engine:
@@ -27,12 +30,32 @@ def connect(database_url: str) -> Engine:
             "Write the database URL as sqlite:///FILE or postgresql://USER@HOST/NAME."
         ) from error
     # Statement parameters include labels and password hashes, which must stay out of logs.
-    options: dict[str, Any] = {"hide_parameters": True, "max_overflow": 64}
-    if url.get_backend_name() != "sqlite":
-        return create_engine(url, pool_pre_ping=True, **options)
-    engine = create_engine(url, connect_args={"timeout": LOCK_TIMEOUT_SECONDS}, **options)
-    event.listen(engine, "connect", _configure_sqlite)
-    return engine
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": POOL_SIZE}
+    if url.get_backend_name() == "sqlite":
+        timeout = {"timeout": LOCK_TIMEOUT_SECONDS}
+        engine = create_engine(url, connect_args=timeout, max_overflow=-1, **options)
+        event.listen(engine, "connect", _configure_sqlite)
+        return engine
+    if url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
+        raise Refusal("errorbar runs on SQLite, or on PostgreSQL with psycopg.")
+    if not find_spec("psycopg"):
+        raise Refusal("PostgreSQL needs an extra. In errorbar's folder: pip install '.[postgres]'")
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": CONNECT_TIMEOUT_SECONDS},
+        # Every worker of every node shares the server's hundred connections.
+        max_overflow=0,
+        pool_pre_ping=True,
+        **options,
+    )
+
+
+def read_one_moment(connection: Connection) -> None:
+    """Make this transaction's reads see a single moment, without holding up any writer."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    connection.exec_driver_sql(
+        "BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+    )
 
 
 def insert_unless_present(db: Session, model: type[Base]) -> Insert:

@@ -9,6 +9,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from sqlalchemy.orm import Session, sessionmaker
 
+from grader.errors import Refusal
 from submissions.database import connect, insert_unless_present
 from submissions.migrations import migrate
 from submissions.models import InstanceValue
@@ -48,10 +49,17 @@ class Instance:
             return db.get_one(InstanceValue, "secret_key").value
 
 
+def configured_address() -> str:
+    address = os.environ.get("ERRORBAR_URL", "").strip().rstrip("/")
+    if address and not address.startswith(("http://", "https://")):
+        raise Refusal("Write ERRORBAR_URL in full, as in https://example.edu/stat154.")
+    return address
+
+
 def site_address(db: Session) -> str:
     """Where people reach this instance. Links are built from it, never from a Host header."""
-    if configured := os.environ.get("ERRORBAR_URL"):
-        return configured.rstrip("/")
+    if configured := configured_address():
+        return configured
     last_served = db.get(InstanceValue, "address")
     return last_served.value if last_served else DEFAULT_ADDRESS
 

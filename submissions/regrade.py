@@ -4,13 +4,11 @@ A regrade fills in a new scoring version beside the one in force, and then switc
 transaction. So it can be previewed or killed at any moment, and it changes no submission.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -20,19 +18,16 @@ from grader.metrics import Metric, metric_named
 from grader.progress import Track, silently
 from grader.reading import Labels
 from hidden_data.split import AnswerKey
-from submissions.answer_keys import answer_key, result_values, store_version
+from submissions.answer_keys import answer_key, store_version
 from submissions.audit import Actor, record
-from submissions.blobs import stream_vectors
 from submissions.datasets import expectation_for
 from submissions.ladder import climb_all
 from submissions.locking import lock
-from submissions.models import Competition, Result, ScoringVersion, Submission, Team
+from submissions.models import Competition, Result, ScoringVersion
+from submissions.rescoring import COMPARED, Results, rescore, stored_results, uploads_by_hash
 
 RESULTS_PER_COMMIT = 2000
-COMPARED = ("public_score", "public_se", "final_score", "final_se")
 OVERTAKEN = "Another regrade finished first. Look at the board, and regrade again if need be."
-
-Results = dict[int, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -92,11 +87,11 @@ def plan_undo(db: Session, competition: Competition) -> Plan:
 
 def draft(db: Session, competition: Competition, plan: Plan, track: Track = silently) -> Draft:
     """Rescore into a version that nobody sees yet, in short commits that let uploads through."""
-    results = _rescore(db, competition, plan.key, _uploads(db, competition), track)
-    stored = select(Result.submission_id, *(getattr(Result, name) for name in COMPARED))
-    before = {id_: rest for id_, *rest in db.execute(stored.filter_by(version_id=plan.replaces_id))}
+    results = rescore(db, competition, plan.key, uploads_by_hash(db, competition), track)
+    before = stored_results(db, plan.replaces_id)
     changed = sum(
-        before.get(id_) != [values[name] for name in COMPARED] for id_, values in results.items()
+        before.get(id_) != {name: values[name] for name in COMPARED}
+        for id_, values in results.items()
     )
     unscorable = sum(values["problem"] is not None for values in results.values())
     is_same_key = not _differences(plan.key, answer_key(db, competition, plan.replaces_id))
@@ -125,8 +120,8 @@ def activate(db: Session, competition: Competition, drafted: Draft, by: Actor) -
     lock(db, competition)
     if competition.version_id != plan.replaces_id:
         raise Refusal(OVERTAKEN)
-    meanwhile = _uploads(db, competition, lacking_version=drafted.version_id)
-    _insert(db, drafted.version_id, _rescore(db, competition, plan.key, meanwhile, silently))
+    meanwhile = uploads_by_hash(db, competition, lacking_version=drafted.version_id)
+    _insert(db, drafted.version_id, rescore(db, competition, plan.key, meanwhile, silently))
     climb_all(db, competition, drafted.version_id)
     db.get_one(ScoringVersion, drafted.version_id).activated_at = by.now
     competition.version_id, competition.metric_name = drafted.version_id, plan.key.metric.name
@@ -143,37 +138,6 @@ def discard(db: Session, drafted: Draft) -> None:
 def _differences(key: AnswerKey, current: AnswerKey) -> list[str]:
     labels = [] if np.array_equal(key.labels, current.labels) else ["corrected labels"]
     return labels if key.metric is current.metric else [*labels, f"the metric {key.metric.name}"]
-
-
-def _uploads(
-    db: Session, competition: Competition, lacking_version: int | None = None
-) -> dict[str, list[int]]:
-    """Submission ids by the hash of their predictions, oldest first."""
-    uploads = select(Submission.predictions_sha256, Submission.id).join(Team)
-    uploads = uploads.where(Team.competition_id == competition.id).order_by(Submission.id)
-    if lacking_version:
-        has_result = exists().where(
-            Result.submission_id == Submission.id, Result.version_id == lacking_version
-        )
-        uploads = uploads.where(~has_result)
-    by_hash = defaultdict(list)
-    for sha256, submission_id in db.execute(uploads):
-        by_hash[sha256].append(submission_id)
-    return by_hash
-
-
-def _rescore(
-    db: Session,
-    competition: Competition,
-    key: AnswerKey,
-    uploads: dict[str, list[int]],
-    track: Track,
-) -> Results:
-    results: Results = {}
-    vectors = stream_vectors(db, uploads, competition.test_rows)
-    for sha256, predictions in track(vectors, "Regrading", len(uploads)):
-        results |= dict.fromkeys(uploads[sha256], result_values(key, predictions))
-    return results
 
 
 def _insert(db: Session, version_id: int, results: Results) -> None:

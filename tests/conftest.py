@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.classroom import Classroom
+from tests.support.databases import drop_databases
 
 settings.register_profile(
     "seeded",
@@ -22,6 +23,8 @@ def no_real_instance(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("ERRORBAR_HOME", str(tmp_path / "home"))
     monkeypatch.setattr("submissions.credentials.PASSWORD_METHOD", "pbkdf2:sha256:1")
+    yield
+    drop_databases()
 
 
 @pytest.fixture

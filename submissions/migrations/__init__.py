@@ -1,10 +1,13 @@
 """Brings a database up to the current schema."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, inspect, text
 
 from grader.errors import Refusal
+from submissions.whole_files import written_whole
 
 FOLDER = Path(__file__).parent
 
@@ -16,7 +19,7 @@ def known_revisions() -> list[str]:
 
 def migrate(engine: Engine) -> None:
     with engine.connect() as connection:
-        revision = _revision_of(connection)
+        revision = revision_of(connection)
         if revision == known_revisions()[-1]:
             return
         if revision and revision not in known_revisions():
@@ -24,7 +27,7 @@ def migrate(engine: Engine) -> None:
         _upgrade(connection)
 
 
-def _revision_of(connection: Connection) -> str | None:
+def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
@@ -40,6 +43,7 @@ def _upgrade(connection: Connection) -> None:
         # SQLite alters a table by dropping it, which must not cascade.
         connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
         connection.exec_driver_sql("BEGIN IMMEDIATE")
+        _keep_a_copy(connection)
     else:
         connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('errorbar'))")
     config = Config(attributes={"connection": connection})
@@ -50,3 +54,16 @@ def _upgrade(connection: Connection) -> None:
     finally:
         # Its foreign keys are off, so it must not go back to the pool.
         connection.invalidate()
+
+
+def _keep_a_copy(connection: Connection) -> None:
+    """`errorbar restore` takes this copy, in the old release or in the new one."""
+    revision = revision_of(connection)
+    if revision in (None, known_revisions()[-1]):
+        return
+    path = Path(connection.engine.url.database or "")
+    with (
+        written_whole(path.with_name(f"{path.stem}-schema-{revision}.backup")) as copy,
+        closing(sqlite3.connect(path)) as reader,
+    ):
+        reader.execute("VACUUM INTO ?", [str(copy)])

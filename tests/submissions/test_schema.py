@@ -18,7 +18,7 @@ def test_a_database_newer_than_the_code_is_refused(room):
         db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
 
     with pytest.raises(Refusal, match="newer errorbar"):
-        Instance.from_environment(room.home)
+        Instance(room.home, room.instance.database_url)
 
 
 def test_each_instance_generates_a_secret_key_and_keeps_it(tmp_path):

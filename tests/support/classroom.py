@@ -25,6 +25,7 @@ from submissions.instance import Instance
 from submissions.models import Course
 from submissions.references import add_reference
 from submissions.settings import Settings
+from tests.support.databases import database_url, environment_for
 
 ROWS = 200
 
@@ -42,9 +43,11 @@ def as_file(content, name="pred.npy"):
     return io.BytesIO(content if isinstance(content, bytes) else to_npy(content)), name
 
 
-def run(*arguments, status=0):
+def run(*arguments, status=0, env=None):
     """Run a command, and check its exit status."""
-    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+    result = CliRunner(env=env).invoke(
+        main, [str(each) for each in arguments], catch_exceptions=False
+    )
     assert result.exit_code == status, result.output
     return result
 
@@ -52,7 +55,7 @@ def run(*arguments, status=0):
 class Classroom:
     def __init__(self, home):
         self.home = home
-        self.instance = Instance.from_environment(home)
+        self.instance = Instance(home, database_url(home))
         self.app = create_app(self.instance)
         self.app.testing = True
 
@@ -63,7 +66,7 @@ class Classroom:
         self.instance.engine.dispose()
 
     def cli(self, *arguments, status=0):
-        return run("--home", self.home, *arguments, status=status)
+        return run(*arguments, status=status, env=environment_for(self.home))
 
     def json(self, *arguments, status=0):
         return json.loads(self.cli(*arguments, "--json", status=status).stdout)

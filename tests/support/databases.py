@@ -1,0 +1,54 @@
+"""Gives each test instance its own database.
+
+TEST_POSTGRES_URL names a server on which the tests may create databases. With
+TEST_DATABASE=postgresql too, every test runs on it; otherwise only those that ask for it.
+"""
+
+import hashlib
+import os
+
+from sqlalchemy import NullPool, create_engine, make_url
+
+from tests.support.requirements import require
+
+ON_POSTGRES = os.environ.get("TEST_DATABASE") == "postgresql"
+_urls = {}
+
+
+def administer(statement):
+    server = require(os.environ.get("TEST_POSTGRES_URL"), "TEST_POSTGRES_URL")
+    with create_engine(server, isolation_level="AUTOCOMMIT", poolclass=NullPool).connect() as admin:
+        admin.exec_driver_sql(statement)
+
+
+def use_postgres(home):
+    name = f"errorbar_{os.getpid()}_{hashlib.sha256(str(home).encode()).hexdigest()[:12]}"
+    administer(f"CREATE DATABASE {name}")
+    url = make_url(os.environ["TEST_POSTGRES_URL"]).set(database=name)
+    _urls[str(home)] = url.render_as_string(hide_password=False)
+    return _urls[str(home)]
+
+
+def use_sqlite(home):
+    _urls[str(home)] = ""
+
+
+def share_database(home, other_home):
+    _urls[str(other_home)] = database_url(home)
+
+
+def database_url(home):
+    """Empty for the SQLite file in the home folder."""
+    if ON_POSTGRES and str(home) not in _urls:
+        use_postgres(home)
+    return _urls.get(str(home), "")
+
+
+def environment_for(home):
+    return {"ERRORBAR_HOME": str(home), "ERRORBAR_DATABASE_URL": database_url(home)}
+
+
+def drop_databases():
+    for url in set(filter(None, _urls.values())):
+        administer(f"DROP DATABASE {make_url(url).database} WITH (FORCE)")
+    _urls.clear()
