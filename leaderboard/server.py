@@ -12,8 +12,9 @@ from granian.log import LogLevels
 from grader.errors import Refusal
 from submissions.instance import Instance
 
-# A thread waits while its upload trickles in, so there must be many more than cores.
-THREADS_PER_WORKER = 32
+# A thread waits while its upload trickles in, so each connection must be able to have one.
+# They start only when needed.
+CONNECTIONS_PER_WORKER = 1000
 
 
 def free_port(host: str, port: int) -> int:
@@ -40,7 +41,8 @@ def serve(instance: Instance, host: str, port: int, workers: int) -> None:
         port=port,
         interface=Interfaces.WSGI,
         workers=workers,
-        blocking_threads=THREADS_PER_WORKER,
+        blocking_threads=CONNECTIONS_PER_WORKER,
+        backpressure=CONNECTIONS_PER_WORKER,
         respawn_failed_workers=True,
         workers_kill_timeout=30,
         websockets=False,

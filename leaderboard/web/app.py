@@ -1,15 +1,15 @@
 """Builds the Flask application."""
 
-import os
 from datetime import timedelta
 
-from flask import Flask, Response, request
+from flask import Flask, Response, g, request
 from flask_wtf import CSRFProtect
 from werkzeug.routing import IntegerConverter
 
 from grader.reading import MAX_UPLOAD_BYTES
-from leaderboard.web import context, errors, identity, templating, views
+from leaderboard.web import context, errors, identity, logs, proxy, templating, views
 from submissions.blobs import sha256_of
+from submissions.clock import utc_now
 from submissions.instance import Instance
 
 FORM_OVERHEAD_BYTES = 2**18
@@ -42,7 +42,6 @@ def create_app(instance: Instance | None = None) -> Flask:
         # Browsers share cookies between ports, and a demo often runs beside the real site.
         SESSION_COOKIE_NAME=f"errorbar_{sha256_of(secret_key.encode())[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
-        SESSION_COOKIE_SECURE=os.environ.get("ERRORBAR_URL", "").startswith("https://"),
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(days=30),
         MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES + FORM_OVERHEAD_BYTES,
@@ -54,7 +53,9 @@ def create_app(instance: Instance | None = None) -> Flask:
     identity.install(app)
     errors.install(app)
     templating.install(app)
-    app.before_request(_let_staff_send_data_sets)
+    logs.install(app)
+    proxy.install(app)
+    app.before_request(_receive_body)
     app.after_request(_add_security_headers)
     csrf = CSRFProtect(app)
     for blueprint in views.blueprints():
@@ -65,10 +66,17 @@ def create_app(instance: Instance | None = None) -> Flask:
     return app
 
 
-def _let_staff_send_data_sets() -> None:
-    is_staff_form = request.method == "POST" and request.path.startswith("/staff/")
-    if is_staff_form and any(member.is_staff for member in identity.signed_in_members()):
-        request.max_content_length = MAX_STAFF_REQUEST_BYTES
+def _receive_body() -> None:
+    """Before any wait for the database, so that the deadline sees when the last byte came."""
+    if request.method != "POST":
+        return
+    if request.path.startswith("/staff/"):
+        if any(member.is_staff for member in identity.signed_in_members()):
+            request.max_content_length = MAX_STAFF_REQUEST_BYTES
+        # Give the connection back while the body trickles in.
+        context.db().commit()
+    request.files.keys()
+    g.arrived_at = utc_now()
 
 
 def _add_security_headers(response: Response) -> Response:

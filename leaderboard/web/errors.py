@@ -57,7 +57,7 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
 
 
 def _storage_trouble(error: Exception) -> ResponseReturnValue:
-    current_app.logger.error("Storage trouble: %s", getattr(error, "orig", error))
+    g.log_detail = f"storage trouble: {getattr(error, 'orig', error)}"
     return _answer(STORAGE_TROUBLE, 503, {"Retry-After": "30"})
 
 

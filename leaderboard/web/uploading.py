@@ -1,21 +1,20 @@
 """One way from a multipart request to a receipt, for the form and the API."""
 
+from flask import g
+
 from grader.errors import Refusal
 from grader.reading import Predictions
 from leaderboard.web.context import db
 from leaderboard.web.forms import attached, required_file, typed, typed_number
-from submissions.clock import utc_now
 from submissions.intake import Accepted, Upload, accept, check_file, note_refusal
 from submissions.models import Competition, Member, Team
 from submissions.teams import own_team, team_of
 
 
 def take_upload(competition: Competition, member: Member) -> tuple[Team, Accepted]:
-    # Give the connection back while the body trickles in.
-    db().commit()
     file, code = required_file("file", "your predictions"), attached("code")
     estimate = typed_number("estimate", "estimate of your score")
-    upload = Upload(file, utc_now(), code, typed("note"), estimate)
+    upload = Upload(file, g.arrived_at, code, typed("note"), estimate)
     team = own_team(db(), competition, member)
     try:
         accepted = accept(db(), competition, team, member, upload)
@@ -26,9 +25,9 @@ def take_upload(competition: Competition, member: Member) -> tuple[Team, Accepte
             db().commit()
         raise
     db().commit()
+    g.log_detail = f"receipt {accepted.submission.id}"
     return team, accepted
 
 
 def check_upload(competition: Competition) -> Predictions:
-    db().commit()
     return check_file(db(), competition, required_file("file", "your predictions").content)

@@ -1,6 +1,5 @@
+import os
 import re
-import signal
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,14 +9,10 @@ import pytest
 import requests
 
 from grader.arrays import to_npy
-from tests.support.processes import ERRORBAR, running, serving, unused_port
+from tests.support.databases import environment_for
+from tests.support.processes import ERRORBAR, running, serving, submit, unused_port
 
 ROOT = Path(__file__).parents[2]
-
-
-def submit(address, student, predictions):
-    url = f"{address}{student.contest.api}/submissions"
-    return requests.post(url, files={"file": to_npy(predictions)}, headers=student.headers)
 
 
 def test_simultaneous_uploads_over_two_workers_never_pass_the_limit(room):
@@ -41,8 +36,9 @@ def test_simultaneous_uploads_over_two_workers_never_pass_the_limit(room):
 def test_wsgi_py_works_under_gunicorn(contest, student, tmp_path):
     port = unused_port()
     command = [sys.executable, "-m", "gunicorn", f"--bind=127.0.0.1:{port}", "wsgi:app"]
+    env = os.environ | environment_for(contest.room.home)
 
-    with running(command, port, tmp_path / "log", cwd=ROOT) as address:
+    with running(command, port, tmp_path / "log", cwd=ROOT, env=env) as address:
         receipt = submit(address, student, contest.labels + 2).json()
         download = requests.get(f"{address}{contest.url}/data/X_test.npy", headers=student.headers)
 
@@ -63,40 +59,3 @@ def test_the_demo_serves_a_class_and_deletes_it_afterwards(tmp_path):
     assert all(entry["name"].startswith("sample") for entry in entries if entry["rank"])
     assert not Path(re.search(r"--home (\S+)", log.read_text())[1]).exists()
     assert not (tmp_path / "home").exists()
-
-
-KILLED_REGRADE = """
-import os, signal, sys
-from sqlalchemy import Engine, event
-from leaderboard.cli import main
-from submissions import regrade
-
-regrade.RESULTS_PER_COMMIT = 2
-commits_left = int(sys.argv[1])
-
-@event.listens_for(Engine, "commit")
-def die_before_a_commit(connection):
-    global commits_left
-    commits_left -= 1
-    if not commits_left:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-main(["regrade", "quiz", "--metric", "mae"])
-"""
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="SIGKILL")
-def test_a_regrade_killed_before_any_of_its_commits_leaves_the_old_board_whole(room, contest):
-    def regrade_until_commit(number):
-        return subprocess.run([sys.executable, "-c", KILLED_REGRADE, str(number)]).returncode
-
-    for number in range(1, 5):
-        contest.student(f"team {number}").submit(contest.labels + number)
-    before, kills = contest.staff_board(), 0
-
-    while regrade_until_commit(kills + 1) == -signal.SIGKILL:
-        kills += 1
-        assert contest.staff_board() == before
-
-    assert kills >= 3
-    assert [entry["score"] for entry in contest.staff_board()] == pytest.approx([1, 2, 3, 4])

@@ -1,6 +1,9 @@
-"""The front page and the health check."""
+"""The front page, the health check and the description of the API."""
 
-from flask import Blueprint, render_template
+from importlib.resources import files
+from typing import Any
+
+from flask import Blueprint, render_template, request
 from sqlalchemy import select
 
 from leaderboard.web.context import db
@@ -23,3 +26,11 @@ def home() -> str:
 def health() -> dict[str, str]:
     db().execute(select(Course.id).limit(1))
     return {"status": "ok"}
+
+
+@blueprint.get("/api/v1/openapi.json")
+def openapi() -> dict[str, Any]:
+    import yaml
+
+    description = yaml.safe_load(files("leaderboard.web").joinpath("openapi.yaml").read_bytes())
+    return {**description, "servers": [{"url": request.script_root or "/"}]}

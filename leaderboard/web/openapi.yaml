@@ -1,0 +1,206 @@
+openapi: 3.1.0
+info:
+  title: errorbar
+  version: "1"
+  description: >-
+    Upload predictions and read the leaderboard. Scores and standard errors are rounded at the
+    standard error's third significant digit. Make a token on a competition's page.
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the database answers
+      responses:
+        "200":
+          description: It does.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status]
+                properties: {status: {const: ok}}
+        "503": {$ref: "#/components/responses/StorageTrouble"}
+  /api/v1/competitions/{slug}/leaderboard:
+    parameters: [{$ref: "#/components/parameters/Slug"}]
+    get:
+      operationId: leaderboard
+      summary: The board as students see it, best first
+      description: It needs a token only if staff have restricted the board.
+      security: [{}, {token: []}]
+      parameters:
+        - name: view
+          in: query
+          description: Empty for the current board, `public` for the public rows, or a checkpoint's id.
+          schema: {type: string}
+      responses:
+        "200":
+          description: The board.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Board"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/NotAllowed"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/StorageTrouble"}
+  /api/v1/competitions/{slug}/submissions:
+    parameters: [{$ref: "#/components/parameters/Slug"}]
+    get:
+      operationId: listSubmissions
+      summary: All of the team's own uploads, oldest first
+      security: [{token: []}]
+      responses:
+        "200":
+          description: The uploads.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [submissions]
+                properties:
+                  submissions: {type: array, items: {$ref: "#/components/schemas/Submission"}}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/NotAllowed"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "503": {$ref: "#/components/responses/StorageTrouble"}
+    post:
+      operationId: submit
+      summary: Upload predictions
+      description: Retrying is safe. A refused file costs no attempt.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [file]
+              properties:
+                file: {type: string, format: binary}
+                code: {type: string, format: binary}
+                note: {type: string, maxLength: 500}
+                estimate: {type: number, description: The score that the team expects.}
+      responses:
+        "200":
+          description: The team sent these bytes before. This is the first receipt, and it cost no attempt.
+          content: &receipt
+            application/json:
+              schema: {$ref: "#/components/schemas/Submission"}
+        "201":
+          description: Stored for good.
+          content: *receipt
+        "400": {$ref: "#/components/responses/Unusable"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/NotAllowed"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Unusable"}
+        "429":
+          description: The daily or total limit is reached.
+          headers:
+            Retry-After: {description: Seconds until the daily limit resets., schema: {type: integer}}
+          content: &error
+            application/json:
+              schema: {$ref: "#/components/schemas/Error"}
+        "503": {$ref: "#/components/responses/StorageTrouble"}
+  /api/v1/competitions/{slug}/check:
+    parameters: [{$ref: "#/components/parameters/Slug"}]
+    post:
+      operationId: check
+      summary: Check a file without scoring or storing it
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [file]
+              properties:
+                file: {type: string, format: binary}
+      responses:
+        "200":
+          description: The file would be accepted.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ok, rows, remarks]
+                properties:
+                  ok: {const: true}
+                  rows: {type: integer}
+                  remarks: {type: array, items: {type: string}}
+        "400": {$ref: "#/components/responses/Unusable"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "403": {$ref: "#/components/responses/NotAllowed"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Unusable"}
+        "503": {$ref: "#/components/responses/StorageTrouble"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    Slug:
+      name: slug
+      in: path
+      required: true
+      schema: {type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,49}$"}
+  responses:
+    NoToken: {description: There is no valid token for this course., content: *error}
+    NotAllowed: {description: "Closed, past the deadline, or not for this person.", content: *error}
+    NotFound: {description: There is no such competition or board., content: *error}
+    TooLarge: {description: The upload is past the size limit., content: *error}
+    Unusable: {description: The file or the request cannot be used., content: *error}
+    StorageTrouble: {description: The server cannot use its storage. Try again., content: *error}
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string, description: What happened and what to do.}
+    Board:
+      type: object
+      required: [metric, entries, stage]
+      properties:
+        metric: {type: string}
+        stage: {enum: [live, sealed, checkpoint, final]}
+        checkpoint: {type: [string, "null"]}
+        entries:
+          type: array
+          items:
+            type: object
+            required: [rank, name, kind, score, se, rank_low, rank_high]
+            properties:
+              rank: {type: [integer, "null"], description: Null for a reference.}
+              name: {type: string}
+              kind: {enum: [team, reference]}
+              score: {type: number}
+              se: {type: number}
+              rank_low: {type: [integer, "null"], description: The best rank in the 95% range.}
+              rank_high: {type: [integer, "null"]}
+              moved: {type: integer, description: "After the reveal, places gained from the public board."}
+              other_metrics:
+                type: object
+                additionalProperties:
+                  type: object
+                  properties: {score: {type: number}, se: {type: number}}
+    Submission:
+      type: object
+      required: [id, sha256, score, se, status, filename, received_at, remarks, late, voided]
+      properties:
+        id: {type: integer}
+        sha256: {type: string}
+        score: {type: [number, "null"], description: On the public rows. Null unless the status is scored.}
+        se: {type: [number, "null"]}
+        status: {enum: [scored, withheld, sealed, unscorable]}
+        filename: {type: string}
+        received_at: {type: string, format: date-time}
+        remarks: {type: array, items: {type: string}}
+        note: {type: string}
+        late: {type: boolean}
+        voided: {type: boolean}
+        final_score: {type: number, description: "On the private rows, after the reveal."}
+        final_se: {type: number}
+        counts: {type: boolean, description: In the list only.}
+        metric: {type: string, description: In a receipt only.}
+        attempts_left: {type: [integer, "null"], description: In a receipt only. Null means no limit.}
