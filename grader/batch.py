@@ -194,6 +194,7 @@ def _parts(member_name: str) -> list[str]:
     return [part for part in parts if part not in ("", ".", "..")]
 
 
+@lru_cache(maxsize=4096)
 def _path_order(name: str) -> tuple[list[str], str]:
     """Sorts week2 before week10, as a file browser does."""
     pieces = NUMBER.split(name)

@@ -74,7 +74,7 @@ def score_files(
             try:
                 chosen = choose(hand_in.files, check)
             except Refusal as refusal:
-                refused.append(RefusedFile(hand_in.path, str(refusal)))
+                refused.append(hand_in.refused(refusal))
                 continue
             notes += [f"{chosen.file.path}: {remark}" for remark in chosen.predictions.remarks]
             score = metric.score(answers, chosen.predictions.values[scored_rows])

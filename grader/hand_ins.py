@@ -7,7 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
-from grader.batch import FoundFile
+from grader.batch import FoundFile, RefusedFile
 from grader.errors import Refusal, UnusableFile
 from grader.reading import Predictions
 
@@ -41,6 +41,9 @@ class HandIn:
     is_late: bool = False
     reference: str = ""
     """The system's own id for this attempt."""
+
+    def refused(self, refusal: Refusal) -> RefusedFile:
+        return RefusedFile(self.files[0].path if len(self.files) == 1 else self.path, str(refusal))
 
     @property
     def code(self) -> list[FoundFile]:
@@ -94,15 +97,15 @@ def is_course_data(filename: str) -> bool:
 
 def choose(files: Sequence[FoundFile], check: Callable[[bytes], Predictions]) -> Chosen:
     """The one usable file among the likeliest. Of several under one name, the last."""
-    candidates = _likeliest(files)
+    if len(files) == 1 and not is_code(files[0].name):
+        content = files[0].read()
+        return Chosen(files[0], content, check(content))
     chosen, refusals = None, []
-    for file in candidates:
+    for file in _likeliest(files):
         try:
             content = file.read()
             predictions = check(content)
         except Refusal as refusal:
-            if len(files) == 1:
-                raise
             refusals.append(f"{file.name}: {refusal}")
             continue
         if chosen and chosen.file.name != file.name:
@@ -123,10 +126,7 @@ def choose(files: Sequence[FoundFile], check: Callable[[bytes], Predictions]) ->
 
 def _likeliest(files: Sequence[FoundFile]) -> list[FoundFile]:
     """A broken pred_otter.npy must be refused, and not replaced by the y_val.npy beside it."""
-    data = [file for file in files if not is_code(file.name)]
-    if len(data) == 1 == len(files):
-        return data
-    data = [file for file in data if not is_course_data(file.name)]
+    data = [file for file in files if not (is_code(file.name) or is_course_data(file.name))]
     if not data:
         raise UnusableFile("There is no predictions file. Hand in pred_CODENAME.npy.")
     return (

@@ -19,6 +19,12 @@ class People:
     def __init__(self, db: Session, course: Course, notes: list[str]) -> None:
         self.db, self.course, self.notes = db, course, notes
         self.known = {each.id: each for each in members_of(db, course.id)}
+        self.by_ids: dict[tuple[str | None, ...], Member] = {
+            ids: member
+            for member in self.known.values()
+            if member.on_roster
+            for ids in ((member.email, member.student_id, None), (None, None, member.lms_id))
+        }
         self.by_name: defaultdict[str, set[Member]] = defaultdict(set)
         for member in self.known.values():
             if member.is_admitted:
@@ -43,6 +49,9 @@ class People:
             details["email"] = None
         if not (details["email"] or submitter.student_id or submitter.lms_id):
             return self._called(submitter.name)
+        # A shortcut for exact matches, since `match_or_add` reads the whole course each time.
+        if member := self.by_ids.get((details["email"], submitter.student_id, submitter.lms_id)):
+            return [member]
         if submitter.lms_id:
             self._learn_canvas_id(submitter)
         member = match_or_add(self.db, self.course, Person(**details))

@@ -9,7 +9,6 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.batch import RefusedFile
 from grader.errors import Refusal
 from grader.hand_ins import Batch, Chosen, HandIn, choose, codename_in
 from grader.progress import Track, silently
@@ -127,7 +126,7 @@ class _Import:
         return report
 
     def _refuse(self, hand_in: HandIn, refusal: Refusal) -> None:
-        self.report.refused.append(RefusedFile(hand_in.path, str(refusal)))
+        self.report.refused.append(hand_in.refused(refusal))
         self.with_refusals.update(self.members.get(hand_in, []))
 
     def _keep(self, hand_in: HandIn, chosen: Chosen, is_last: bool) -> None:
@@ -157,7 +156,7 @@ class _Import:
             store(db, competition, team, upload, chosen.predictions, "import", None, sha256)
             report.notes += [f"{chosen.file.path}: {each}" for each in chosen.predictions.remarks]
             if before and not hand_in.system and team.id not in self.taken:
-                self.continued.append(team.codename)
+                self.continued.append(hand_in.codename or hand_in.owner)
 
         codename = hand_in.codename or codename_in(chosen.file.name)
         unfit = why_unfit(codename, [*members, *hand_in.submitters], self.classmates)

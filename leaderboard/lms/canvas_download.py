@@ -6,7 +6,7 @@ from collections import defaultdict
 from grader.batch import Folder, FoundFile, files_in
 from grader.hand_ins import HandIn, Submitter, codename_in
 
-ATTACHMENT = r"(?:(?P<attachment>[1-9]\d{2,})_(?P<file>.+)|(?:text|link)\.html)"
+ATTACHMENT = r"(?:(?P<attachment>[1-9]\d{2,}|\d+(?=_pred_))_(?P<file>.+)|(?:text|link)\.html)"
 NAMED = r"(?P<name>(?!pred_)(?!\d+_)[^\sA-Z]+?)(?P<late>_LATE)?_(?P<user>[1-9]\d%s)_"
 PATTERNS = (
     re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<user>[A-Za-z0-9]+)_" + ATTACHMENT),

@@ -66,7 +66,7 @@ def test_sealed_scores_are_published_only_when_asked_and_then_stay_frozen(room, 
 
 def test_the_files_hold_what_visitors_get_and_change_at_the_reveal(room, tmp_path):
     contest = room.contest(board_top=1)
-    contest.reference("secret", contest.labels, hidden=True)
+    contest.reference("oracle", contest.labels, hidden=True)
     contest.student("otter").submit(contest.labels + np.where(contest.is_public, 1, 3))
     contest.student("heron").submit(contest.labels + 5)
 
@@ -76,10 +76,10 @@ def test_the_files_hold_what_visitors_get_and_change_at_the_reveal(room, tmp_pat
     _, after = publish(contest, tmp_path)
 
     assert [(row["name"], row["score"]) for row in table_in(before)] == [("otter", "1.0")]
-    assert "secret" not in page
+    assert "oracle" not in page
     assert "heron" not in page
     assert [(row["name"], row["score"]) for row in table_in(after)] == [
-        ("secret", "0.0"),
+        ("oracle", "0.0"),
         ("otter", "9.0"),
     ]
 
