@@ -1,0 +1,54 @@
+"""The figures behind a quantile plot: the means of x and y, in quantile bins of x."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.arrays import Mask, Vector
+
+FEWEST_IN_A_BIN = 8
+
+
+@dataclass(frozen=True)
+class Profile:
+    x: Vector
+    y: Vector
+    se: Vector
+
+
+@dataclass(frozen=True)
+class Group:
+    """The rows in one quantile bin of a `by` feature."""
+
+    low: float
+    high: float
+    rows: Mask
+
+
+def profile(x: Vector, y: Vector, bins: int = 10) -> Profile:
+    """Rows where x is missing are left out."""
+    known = np.isfinite(x)
+    x, y = x[known], y[known]
+    index = _bin_of(x, min(bins, max(2, x.size // FEWEST_IN_A_BIN)))
+    sizes = np.bincount(index)
+    means = np.bincount(index, y) / sizes
+    spread = np.sqrt(np.bincount(index, np.square(y - means[index])))
+    return Profile(np.bincount(index, x) / sizes, means, spread / sizes)
+
+
+def groups(by: Vector, bins: int = 3) -> list[Group]:
+    known = np.isfinite(by)
+    index = np.full(by.size, -1)
+    index[known] = _bin_of(by[known], bins)
+    members = [index == each for each in range(index.max() + 1)]
+    return [Group(float(by[rows].min()), float(by[rows].max()), rows) for rows in members]
+
+
+def _bin_of(x: Vector, bins: int) -> NDArray[np.intp]:
+    """Numbered without gaps. A feature with few values gets a bin for each."""
+    values, index = np.unique(x, return_inverse=True)
+    if values.size <= bins:
+        return index
+    edges = np.quantile(x, np.arange(1, bins) / bins)
+    return np.unique(np.searchsorted(edges, x), return_inverse=True)[1]

@@ -1,0 +1,145 @@
+"""The shapes that an effect of one feature, or of a pair, may take. Each is a few columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.arrays import Matrix, Vector
+
+CUTS = 40
+Form = Literal["line", "curve", "product", "switch", "slope", "surface"]
+
+
+class Feature:
+    """A column on a common scale. A missing value sits at the median, and has a flag of its own."""
+
+    def __init__(self, column: Vector) -> None:
+        self.is_missing = ~np.isfinite(column)
+        known = column[~self.is_missing]
+        values = np.zeros(column.size)
+        if known.size:
+            # One wild value would otherwise squeeze all the others into a point.
+            low, median, high = np.quantile(known, [0.02, 0.5, 0.98])
+            reach = (high - low) or np.inf
+            filled = np.where(self.is_missing, median, column)
+            values = np.clip(filled, low - reach, high + reach)
+            values = values / (np.abs(values).max() or 1)
+            values -= values.mean()
+        self.values: Vector = values / values.std() if np.ptp(values) else np.zeros(column.size)
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.values.any() or self.is_missing.any() != self.is_missing.all())
+
+    @cached_property
+    def _sorted(self) -> Vector:
+        return np.sort(self.values)
+
+    def at(self, shares: Vector) -> Vector:
+        """The values below which these shares of the rows lie."""
+        places = np.round(shares * (self.values.size - 1)).astype(int)
+        return np.asarray(self._sorted[places])
+
+    def bins(self, count: int) -> NDArray[np.intp]:
+        """Each row's quantile bin. Equal values share one, and missing values have the last."""
+        edges = self.at(np.arange(1, count) / count)
+        return np.where(self.is_missing, count, np.searchsorted(edges, self.values))
+
+    def tents(self, count: int) -> Matrix:
+        """A basis for broken lines, with knots that crowd a little towards both tails."""
+        even = np.linspace(0, 1, count)
+        knots = np.unique(self.at((even + 2 * np.sin(even * np.pi / 2) ** 2) / 3))
+        columns = [np.interp(self.values, knots, peak) for peak in np.eye(knots.size)]
+        return np.column_stack([*columns, self.is_missing] if self.is_missing.any() else columns)
+
+    @cached_property
+    def curve(self) -> Matrix:
+        """A basis for what this feature can do alone."""
+        return self.tents(8)
+
+    def directions(self, knots: int) -> Matrix:
+        """That many less one columns, uncorrelated and of variance 1: the line, then its bends."""
+        tents = self.tents(knots)
+        found = [np.ones(self.values.size)]
+        for column in (self.values, self.is_missing, *tents.T):
+            known = np.array(found)
+            rest = column - known.T @ (known @ column) / column.size
+            if len(found) < knots and rest.std() > 1e-6:
+                found.append(rest / rest.std())
+        return np.column_stack(found[1:] + [np.zeros(self.values.size)] * (knots - len(found)))
+
+
+Features = Mapping[int, Feature]
+"""By column index."""
+
+
+def features_of(x: Matrix) -> Features:
+    return {index: Feature(column) for index, column in enumerate(x.T)}
+
+
+@dataclass(frozen=True)
+class Shape:
+    form: Form
+    features: tuple[int, ...]
+    """In a switch or a slope, the second feature sets the slope of the first."""
+    knots: int = 0
+    cut: float = 0
+    """The share of the rows that lie below a switch."""
+
+    @property
+    def subject(self) -> tuple[int, ...]:
+        return tuple(sorted(self.features))
+
+    def columns(self, features: Features) -> Matrix:
+        first, last = features[self.features[0]], features[self.features[-1]]
+        if len(self.features) == 1:
+            return first.tents(self.knots)
+        left = first.tents(self.knots) if self.form == "surface" else first.values[:, None]
+        if self.form == "product":
+            right = last.values[:, None]
+        elif self.form == "switch":
+            right = (last.values > last.at(np.array([self.cut])))[:, None].astype(float)
+        else:
+            right = last.tents(self.knots)
+        left, right = left - left.mean(axis=0), right - right.mean(axis=0)
+        products: Matrix = left[:, :, None] * right[:, None, :]
+        return products.reshape(len(left), -1)
+
+    def own_columns(self, features: Features) -> Matrix:
+        """Without what either feature of a pair can do alone, which correlated ones can mimic."""
+        columns = self.columns(features)
+        if len(self.features) == 1:
+            return columns
+        alone = np.hstack([features[each].curve for each in self.features])
+        gram = alone.T @ alone + 1e-8 * np.eye(alone.shape[1])
+        own: Matrix = columns - alone @ np.linalg.solve(gram, alone.T @ columns)
+        return own
+
+
+def shapes_for(subject: tuple[int, ...], features: Features, residuals: Vector) -> list[Shape]:
+    """Simplest first."""
+    if len(subject) == 1:
+        curves = (Shape("curve", subject, knots) for knots in (4, 7, 12, 24, 48))
+        return [Shape("line", subject, 2), *curves]
+    orders = (subject, subject[::-1])
+    return [
+        Shape("product", subject),
+        *(
+            Shape("switch", (slope, by), cut=_best_cut(features[slope], features[by], residuals))
+            for slope, by in orders
+        ),
+        *(Shape("slope", order, 7) for order in orders),
+        *(Shape("surface", subject, knots) for knots in (3, 6)),
+    ]
+
+
+def _best_cut(slope: Feature, by: Feature, residuals: Vector) -> float:
+    shares = np.arange(2, CUTS - 1) / CUTS
+    bins = np.searchsorted(by.at(shares), by.values)
+    pull = slope.values * residuals
+    below = np.bincount(bins, pull - pull.mean(), minlength=shares.size)[: shares.size].cumsum()
+    return float(shares[np.argmax(below**2 / (shares * (1 - shares)))])
