@@ -147,7 +147,7 @@ def simulate(scenario, metric_name, test_sets, rows=600):
 
 
 if __name__ == "__main__":
-    test_sets = int(sys.argv[1]) if sys.argv[1:] else 200
+    test_sets = int(sys.argv[1]) if sys.argv[1:] else 400
     print("| Class | Metric | Coverage | Least-covered team | Width | Unpaired | Ratio |")
     for scenario, (_, metric_names) in SCENARIOS.items():
         for name in metric_names:

@@ -20,14 +20,15 @@ from tests.support.twins import (
 )
 
 OTHER_SPLIT = np.roll(IS_PUBLIC, 1)
-UNRELATED = np.random.default_rng(1).normal(5, 9, ROWS)
-OTHER_PRIVATE_LABELS = np.where(OTHER_SPLIT, LABELS, UNRELATED)
+# Against these, the reader's first upload is the best of all and no longer their worst.
+OTHER_LABELS = noisy(4 / 3, 3)
+OTHER_PRIVATE_LABELS = np.where(OTHER_SPLIT, LABELS, OTHER_LABELS)
 
 
 def start(play):
     play.contest.reference("baseline", noisy(1.5, 0))
     for seed, codename in enumerate([*OTHERS, READER, READER, *OTHERS, READER], 1):
-        play.upload(codename, noisy(2 / seed**0.3, seed))
+        play.upload(codename, noisy(4 / seed, seed))
 
 
 def whole_term(home, labels, is_public):
@@ -78,8 +79,7 @@ def test_under_sealed_nothing_depends_on_any_label_before_a_checkpoint(tmp_path)
             return play.seen, play.contest.board()
 
     first, first_board = term(tmp_path / "a", LABELS)
-    # Here the reader's first upload is the best, and not the worst.
-    second, second_board = term(tmp_path / "b", noisy(2 / 3**0.3, 3))
+    second, second_board = term(tmp_path / "b", OTHER_LABELS)
 
     assert differences(first, second) == []
     assert first_board != second_board
@@ -134,7 +134,7 @@ def with_route(monkeypatch, rule, view):
 def test_a_new_route_that_leaks_is_caught_unasked(tmp_path, monkeypatch):
     def leak(slug):
         best = staff_board(db(), competition_at(db(), slug), "private").teams[0]
-        return "", {"X-Hint": str(best.score.value > 10)}
+        return "", {"X-Hint": str(best.score.value > 1)}
 
     def term(home, *secrets):
         with played(home, *secrets) as play:
