@@ -12,7 +12,14 @@ from leaderboard.history import own_uploads
 from submissions.activity import staff_uploads
 from submissions.blobs import load_blob
 from submissions.competitions import competitions_of
-from submissions.models import AuditEvent, Competition, Member, RefusedUpload, Submission
+from submissions.models import (
+    AuditEvent,
+    Competition,
+    GradeOverride,
+    Member,
+    RefusedUpload,
+    Submission,
+)
 from submissions.teams import team_of
 
 PERSONAL_FIELDS = ("name", "email", "student_id", "lms_id", "campus_login", "section", "role")
@@ -44,6 +51,10 @@ def write_student(db: Session, member: Member, target: IO[bytes]) -> None:
     document["refused"] = [
         {"at": each.at, "filename": each.filename, "reason": each.reason}
         for each in db.scalars(select(RefusedUpload).filter_by(sender_id=member.id))
+    ]
+    document["grade_overrides"] = [
+        {"percent": each.percent, "reason": each.reason}
+        for each in db.scalars(select(GradeOverride).filter_by(member_id=member.id))
     ]
     document["staff_actions"] = [
         {"at": each.at, "competition": each.competition_slug, "action": each.action}

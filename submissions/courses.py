@@ -94,6 +94,15 @@ def add_member(db: Session, course: Course, email: str, name: str = "") -> Membe
     return member
 
 
+def set_admitted(db: Session, student: Member, is_admitted: bool, by: Actor) -> None:
+    """For a student who drops the course. Their uploads are kept."""
+    if not student.course.has_roster:
+        raise Refusal("This course has no roster, so everyone who has joined is admitted.")
+    student.on_roster = is_admitted
+    action = "Put a student on the roster" if is_admitted else "Took a student off the roster"
+    record(db, by, student.course, action, student)
+
+
 def add_staff(db: Session, course: Course, email: str, name: str, role: str, by: Actor) -> Member:
     if role not in STAFF_ROLES:
         raise Refusal(f"The role must be one of: {', '.join(STAFF_ROLES)}.")

@@ -67,7 +67,6 @@ def accept(
 
 def check_file(db: Session, competition: Competition, content: bytes) -> Predictions:
     """Everything that can refuse a file. It uses no test label, so it is free to ask."""
-    _check_size(content)
     predictions = read_predictions(content, expectation_for(db, competition))
     metric_named(competition.metric_name).check_predictions(predictions.values)
     return predictions
@@ -103,7 +102,8 @@ def store(
         flagged_late=upload.flagged_late,
     )
     if upload.code:
-        _check_size(upload.code.content)
+        if len(upload.code.content) > MAX_UPLOAD_BYTES:
+            raise TooLarge(f"The code is over the limit of {MAX_UPLOAD_BYTES >> 20} MB.")
         submission.code_filename = _safe_name(upload.code.name)
         submission.code_sha256 = store_blob(db, upload.code.content)
     submission.file_sha256 = store_blob(db, upload.file.content, sha256)
@@ -134,11 +134,6 @@ def note_refusal(db: Session, team: Team, sender: Member, upload: Upload, reason
     db.execute(
         delete(RefusedUpload).where(teams_own, RefusedUpload.id.not_in(newest.limit(REFUSALS_KEPT)))
     )
-
-
-def _check_size(content: bytes) -> None:
-    if len(content) > MAX_UPLOAD_BYTES:
-        raise TooLarge(f"The file is over the limit of {MAX_UPLOAD_BYTES >> 20} MB.")
 
 
 def _safe_name(filename: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from itertools import starmap
 from typing import Any
 
 import click
@@ -13,10 +14,10 @@ from grader.progress import Item
 from grader.ranking import Board
 from leaderboard.phrases import rank_range
 
-UNLIMITED_WIDTH = 10_000
-
 
 def terminal_safe(text: str) -> str:
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
@@ -47,19 +48,21 @@ def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[int] = ()
 ) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    """Padded here, because Rich's tables take longer to lay out than a class takes to score."""
+    from rich.cells import cell_len
 
-    columns = [
-        Column(Text(header), justify="right" if index in right else "left", overflow="fold")
-        for index, header in enumerate(headers)
+    lines = [
+        ["" if cell is None else terminal_safe(str(cell)) for cell in row]
+        for row in (headers, *rows)
     ]
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else terminal_safe(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else UNLIMITED_WIDTH).print(table)
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+
+    def padded(column: int, text: str) -> str:
+        padding = " " * (widths[column] - cell_len(text))
+        return padding + text if column in right else text + padding
+
+    click.echo("\n".join("  ".join(starmap(padded, enumerate(line))).rstrip() for line in lines))
 
 
 def print_board(board: Board, people: dict[int | None, str] | None = None) -> None:

@@ -24,8 +24,8 @@ def as_anyone(slug: str) -> tuple[Competition, Member | None]:
 
 
 def as_member(slug: str) -> tuple[Competition, Member]:
-    """By token if the request has one, and otherwise by cookie."""
-    if _has_token():
+    """By cookie. A token will do for reading, so that a notebook can fetch the data."""
+    if _has_token() and request.method == "GET":
         return as_token_holder(slug)
     competition = competition_at(db(), slug)
     member = signed_in_to(competition.course_id)

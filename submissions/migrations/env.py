@@ -1,10 +1,11 @@
-"""Alembic's entry point. `migrate` passes a connection; the alembic command opens the instance."""
+"""Alembic's entry point. `migrate` passes a connection; the alembic command needs a URL."""
 
+import os
 from typing import Any, Literal
 
 from alembic import context
 
-from submissions.instance import Instance
+from submissions.database import connect
 from submissions.models import Base
 from submissions.models.base import UtcDateTime
 
@@ -16,7 +17,7 @@ def render_item(kind: str, item: Any, _context: object) -> str | Literal[False]:
 
 given = context.config.attributes.get("connection")
 context.configure(
-    connection=given or Instance.from_environment().engine.connect(),
+    connection=given or connect(os.environ["ERRORBAR_DATABASE_URL"]).connect(),
     target_metadata=Base.metadata,
     render_as_batch=True,
     render_item=render_item,

@@ -278,3 +278,17 @@ def test_an_instructor_starts_a_second_course_and_keeps_the_first(staff):
     headings = [each.text for each in soup(staff.get("/")).select("h2")]
 
     assert headings == ["My course", "Next term"]
+
+
+def test_a_student_taken_off_the_roster_is_shut_out_and_keeps_their_uploads(
+    contest, staff, student
+):
+    student.submit(contest.noisy(1))
+    roster = as_file(f"Email\n{student.email}\n".encode(), "roster.csv")
+    staff.post(f"/staff/courses/{contest.course.id}/students", roster=roster)
+
+    staff.post(f"{student_url(student)}/admission", drop=1)
+    assert student.submit(contest.noisy(2)).status_code == 403
+
+    contest.room.cli("student", "quiz", student.email, "--admit")
+    assert len(student.submissions()) == 1

@@ -27,8 +27,9 @@ def command(
     """Rescore every stored file."""
     if undo and (labels or metric):
         raise click.UsageError("--undo takes neither --labels nor --metric.")
-    corrected = read_labels(labels.read_bytes()) if labels else None
     with opened_competition(slug) as (db, competition):
+        corrected = read_labels(labels.read_bytes(), rows=competition.test_rows) if labels else None
+        say(*(corrected.remarks if corrected else ()), err=True)
         if undo:
             plan = plan_undo(db, competition)
         else:

@@ -33,5 +33,5 @@ def command(labels: Path, paths: tuple[Path, ...], metric: str, as_json: bool) -
     else:
         print_board(scored.board)
         print_refused(scored.refused)
-    say(*scored.notes, err=True)
+    say(*answers.remarks, *scored.notes, err=True)
     raise SystemExit(1 if scored.refused else 0)

@@ -21,17 +21,18 @@ def page(slug: str) -> ResponseReturnValue:
     competition, _ = as_staff(slug, instructor=True)
 
     def preview() -> str:
+        file = attached("labels")
+        labels = read_labels(file.content, rows=competition.test_rows) if file else None
         if "undo" in request.form:
             plan = regrade.plan_undo(db(), competition)
         else:
-            file = attached("labels")
-            labels = read_labels(file.content) if file else None
             plan = regrade.plan_regrade(db(), competition, labels, metric_named(typed("metric")))
         drafted = regrade.draft(db(), competition, plan)
         return render_template(
             "staff/regrade_preview.html",
             competition=competition,
             drafted=drafted,
+            remarks=labels.remarks if labels else (),
             moves=moves_under(db(), competition, drafted),
         )
 

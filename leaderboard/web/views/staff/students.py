@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from flask import Blueprint, Response, render_template, url_for
+from flask import Blueprint, Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from leaderboard.archives import write_student
@@ -21,7 +21,7 @@ from leaderboard.web.forms import (
 )
 from submissions.audit import record
 from submissions.competitions import competitions_of
-from submissions.courses import add_member, member_in, members_of
+from submissions.courses import add_member, member_in, members_of, set_admitted
 from submissions.credentials import new_sign_in_url
 from submissions.erasure import erase_student
 from submissions.roster import RosterReport, import_roster
@@ -84,6 +84,15 @@ def link(course_id: int, member_id: int) -> str:
     record(db(), by, member.course, "Issued a sign-in link", person)
     db().commit()
     return render_template("staff/link.html", member=member, person=person, url=url)
+
+
+@blueprint.post("/<id:member_id>/admission")
+def admission(course_id: int, member_id: int) -> ResponseReturnValue:
+    member = as_course_staff(course_id, instructor=True)
+    student = member_in(db(), course_id, member_id)
+    set_admitted(db(), student, "drop" not in request.form, acting(member))
+    message = f"{student.display_name} is {'on' if student.on_roster else 'off'} the roster."
+    return done(message, url_for(".one", course_id=course_id, member_id=member_id))
 
 
 @blueprint.post("/<id:member_id>/export")
