@@ -4,7 +4,7 @@ python -m benchmarks.planted_copies [CLASSES]
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -97,6 +97,12 @@ def simulate(seed, noise=0.01):
     return SimulatedClass(*everything, labels, reference, honest + copies, planted)
 
 
+def twelve_honest_teams(seed):
+    whole = simulate(seed)
+    chosen = np.random.default_rng(seed).permutation(whole.uploads[:100])[:12]
+    return replace(whole, uploads=list(chosen), planted=set())
+
+
 def found_and_false(simulated):
     linear = least_squares(simulated.x_train, simulated.y_train, simulated.x_test)
     common = np.array([simulated.labels, linear, simulated.reference])
@@ -114,3 +120,5 @@ if __name__ == "__main__":
             f"noise {noise:.1%}: found {found.sum()} of {5 * classes} copies; "
             f"{false.sum()} false pairs, at most {false.max()} in a class"
         )
+    false = [found_and_false(twelve_honest_teams(seed))[1] for seed in range(classes)]
+    print(f"12 honest teams: {sum(false)} false pairs, at most {max(false)} in a class")

@@ -13,7 +13,7 @@ from grader.precision import Estimate
 
 COMPARED_ROWS = 2048
 BLOCK_UPLOADS = 256
-NEAR = 0.2
+NEAR = 0.3
 """Uploads are near when the gap between them is under this share of what is peculiar to them."""
 SAME = 0.002
 """Shapes this close are one solution, perhaps saved with fewer digits."""
