@@ -1,18 +1,20 @@
-"""The reference entries that go on a new competition's board."""
+"""The reference entries that go on a competition's board."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from grader.arrays import Vector
+from grader.errors import Refusal
 from grader.metrics import Metric
 from grader.progress import Track, silently
-from hidden_data.dataset import Dataset
+from hidden_data.catalogue import ORACLE, models_for
+from hidden_data.dataset import Dataset, Training
+from hidden_data.truth import truth_of
 
-LAB_LADDER = {
-    "base": "baseline",
-    "spline_all": "splines",
-    "spline_int18": "splines + 1 interaction",
-    "spline_int18_05": "splines + 2 interactions",
-}
+
+class CannotFit(Refusal):
+    """The training rows are too few for a model."""
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,30 @@ class Reference:
 def default_references(
     dataset: Dataset, metric: Metric, track: Track = silently
 ) -> list[Reference]:
-    """Fit each model on the training rows alone, and predict the test rows."""
-    training = dataset.training
+    training, recipe = dataset.training, dataset.recipe
     if training is None:
         return []
-    from grader.references.lab import lab_models
+    keys = [key for key, model in models_for(recipe, metric).items() if model.is_default]
+    # Without noise, the true function's line would only say that zero is zero.
+    if recipe and truth_of(recipe).noise_floor:
+        keys.append(ORACLE)
+    try:
+        return [
+            fit_reference(key, training, recipe, metric)
+            for key in track(keys, "Fitting references", len(keys))
+        ]
+    except CannotFit:
+        return []
 
-    models = lab_models()
-    ladder = LAB_LADDER if dataset.recipe else {"base": "baseline"}
-    return [
-        Reference(
-            name,
-            model,
-            models[model].fit(training.x_train, training.y_train).predict(training.x_test),
-        )
-        for model, name in track(ladder.items(), "Fitting references", len(ladder))
-    ]
+
+def fit_reference(
+    key: str, training: Training, recipe: Mapping[str, Any] | None, metric: Metric
+) -> Reference:
+    """Fit on the training rows and predict the test rows. No test label is within reach."""
+    from hidden_data.fitting import predictions_of
+
+    models = models_for(recipe, metric)
+    if key not in models:
+        raise Refusal(f"There is no model {key!r} for this data. Choose from: {', '.join(models)}.")
+    predictions = predictions_of(key, training, recipe, metric)
+    return Reference(models[key].name, key, predictions, hidden=key == ORACLE)

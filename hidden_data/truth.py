@@ -100,7 +100,7 @@ class Truth:
         return x, self.draw_target(x, random)
 
     def draw_features(self, rows: int, random: np.random.Generator) -> Matrix:
-        return random.standard_normal((rows, len(self.scales))) * np.array(self.scales)
+        return np.asarray(random.standard_normal((rows, len(self.scales))) * self.scales)
 
     def draw_target(self, x: Matrix, random: np.random.Generator) -> Vector:
         withheld_feature, noise = random.standard_normal((len(x), 2)).T
