@@ -78,7 +78,7 @@ def test_a_column_scores_the_same_as_a_flat_vector(contest, student):
         (np.full(ROWS, np.nan), "NaN"),
         (np.full(ROWS, 1e200), "too large"),
         (b"", "empty"),
-        (pickle.dumps([1.0] * ROWS), "np.save"),
+        (pickle.dumps([1.0] * ROWS), "a pickle"),
     ],
     ids=["short", "wide", "nan", "huge", "empty", "pickle"],
 )
