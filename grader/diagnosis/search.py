@@ -1,9 +1,9 @@
 """Adds the feature or pair that helps most, for as long as one helps by more than luck would."""
 
 from functools import lru_cache
-from statistics import NormalDist
 
 from grader.arrays import Matrix, Vector
+from grader.comparison import critical_value
 from grader.diagnosis.fit import Fit
 from grader.diagnosis.screening import Screen
 from grader.diagnosis.shapes import Features, Shape, shapes_for
@@ -13,9 +13,8 @@ MOST_STEPS = 18
 SHORTLIST = 3
 SMALLEST_SHARE = 0.003
 TRACE_ROWS = 8
-FALSE_ALARM_RATE = 0.01
-SHAPES_PER_SUBJECT = 20
-"""Roughly, counting the cuts that a switch may take."""
+TRIES_PER_SUBJECT = 400
+"""Generously: every shape and cut, at every step."""
 
 
 def search(features: Features, residuals: Vector) -> list[Shape]:
@@ -24,7 +23,7 @@ def search(features: Features, residuals: Vector) -> list[Shape]:
         return shape.own_columns(features)
 
     screen, fit = Screen(features, residuals), Fit.of_mean(residuals)
-    bar = _bar(len(features))
+    bar = _bar(len(features), residuals.size)
     # Correcting a large term from few rows leaves traces, which the predictions never had.
     smallest = max(SMALLEST_SHARE, TRACE_ROWS / residuals.size) * residuals.var()
     chosen: list[Shape] = []
@@ -51,10 +50,10 @@ def search(features: Features, residuals: Vector) -> list[Shape]:
     return chosen
 
 
-def _bar(features: int) -> float:
+def _bar(features: int, rows: int) -> float:
     """How many standard errors make a gain real, given everything that was tried.
 
     A coefficient that lies z errors from zero gains a little under z / 2 errors out of sample.
     """
-    tried = SHAPES_PER_SUBJECT * max(features * (features + 1) // 2, 1)
-    return max(2, NormalDist().inv_cdf(1 - FALSE_ALARM_RATE / 2 / tried) / 2)
+    subjects = features * (features + 1) // 2
+    return max(2, critical_value(TRIES_PER_SUBJECT * subjects, rows) / 2)
