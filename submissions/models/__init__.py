@@ -11,6 +11,7 @@ from submissions.models.competitions import (
 )
 from submissions.models.grading import GradeOverride, GradingPolicy
 from submissions.models.people import ApiToken, Course, Guess, Member, SignInLink
+from submissions.models.reports import ReportBuilder, ReportPage
 from submissions.models.uploads import (
     CarriedAttempt,
     CheckpointEntry,
@@ -38,6 +39,8 @@ __all__ = [
     "InstanceValue",
     "Member",
     "RefusedUpload",
+    "ReportBuilder",
+    "ReportPage",
     "Result",
     "ScoringVersion",
     "Seat",

@@ -1,0 +1,70 @@
+"""Teams' own estimates of their scores, against what they got."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from leaderboard.phrases import counted
+from leaderboard.report.material import Material
+from leaderboard.report.plotting import BLUE, GREY, RED, panels, picture, score_axis
+from leaderboard.report.slides import Slide
+from leaderboard.report.wording import figure, quoted
+
+ERRORS = 2
+LARGEST_CLAIM = 1e100
+
+
+def slides(material: Material) -> Iterator[Slide]:
+    claims = [
+        (team, claim)
+        for team in material.shown
+        if (claim := material.upload(team).claimed_score) is not None and abs(claim) < LARGEST_CLAIM
+    ]
+    if not claims:
+        return
+    metric = material.metric
+    claimed, real, errors = np.array(
+        [(claim, team.score.value, team.score.se) for team, claim in claims]
+    ).T
+    optimism = metric.sign * (real - claimed)
+    is_hopeful, is_modest = optimism > ERRORS * errors, -optimism > ERRORS * errors
+
+    drawing, [axes] = panels(height=4.4)
+    both = np.sort(np.concatenate([claimed, real]))
+    axes.plot(both, both, color=GREY, ls="--", lw=1.2, label="claimed = real")
+    for chosen, marker, colour, name in (
+        (~is_hopeful, "o", BLUE, "about right, or modest"),
+        (is_hopeful, "D", RED, "too hopeful"),
+    ):
+        if chosen.any():
+            axes.errorbar(
+                claimed[chosen],
+                real[chosen],
+                ERRORS * errors[chosen],
+                fmt=marker,
+                ms=8 if len(claims) < 40 else 4,
+                lw=1,
+                color=colour,
+                label=name,
+            )
+    score_axis(axes, "x", metric, both)
+    score_axis(axes, "y", metric, both)
+    axes.set(xlabel=f"claimed {axes.get_xlabel()}", ylabel=f"real {axes.get_ylabel()}")
+    drawing.legend(loc="outside right upper")
+
+    closest, claim = claims[int(np.abs(optimism).argmin())]
+    sentences = [
+        f"{len(claims) - is_hopeful.sum() - is_modest.sum()} came within {ERRORS} standard errors, "
+        f"and {is_modest.sum() or 'none'} did better than they expected.",
+        f"The closest was {quoted(closest)}, which claimed {figure(claim)} "
+        f"and got {figure(closest.score.value)}.",
+    ]
+    if is_hopeful.any():
+        sentences.append("An error on rows that fitted or chose the model is too hopeful.")
+    yield Slide(
+        f"Of {counted(len(claims), 'team')} with an estimate, "
+        f"{is_hopeful.sum() or 'none'} promised too much",
+        sentences,
+        picture(drawing, "Each team's real score against the one it claimed"),
+        method=f"Real scores are on {material.final_rows}. Bars reach {ERRORS} standard errors.",
+    )

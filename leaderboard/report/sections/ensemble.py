@@ -1,0 +1,175 @@
+"""A blend of the class's predictions against the winner, and the rows that beat everyone."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+from scipy.stats import rankdata
+
+from grader.arrays import Matrix, Vector
+from grader.comparison import compare
+from grader.diagnosis import sample_of
+from grader.metrics import Metric
+from grader.precision import Estimate
+from grader.ranking import Entry
+from leaderboard.phrases import counted
+from leaderboard.report.diagnosing import labels_are_amounts
+from leaderboard.report.material import Material
+from leaderboard.report.plotting import BLUE, GREY, RED, label, panels, picture, score_axis
+from leaderboard.report.slides import Slide, Table
+from leaderboard.report.wording import figure, percent, quoted
+
+MOST_MEMBERS = 60
+MOST_FITTED_ROWS = 10_000
+PORTIONS = 40
+WEIGHTS_DRAWN = 6
+TOP_TEAMS = 10
+HARDEST_ROWS = 4
+POINTS_DRAWN = 1500
+UNUSUAL = 0.95
+
+
+def slides(material: Material) -> Iterator[Slide]:
+    if len(material.final.teams) < 2 or not labels_are_amounts(material.key):
+        return
+    if material.key.private:
+        yield _ensemble(material)
+    yield from _hardest_rows(material)
+
+
+def blend_weights(metric: Metric, labels: Vector, members: Matrix) -> Vector:
+    """Caruana's ensemble selection: add a portion of whichever member helps most, again and again.
+
+    It suits any metric, and weights that are positive and sum to 1 can hardly overfit.
+    """
+    counts, total = np.zeros(len(members)), np.zeros(labels.size)
+    tried = []
+    for portions in range(1, PORTIONS + 1):
+        losses = [
+            metric.sign * metric.score(labels, _as_wanted(metric, (total + each) / portions)).value
+            for each in members
+        ]
+        chosen = int(np.argmin(losses))
+        counts[chosen] += 1
+        total += members[chosen]
+        tried.append((losses[chosen], counts / portions))
+    return min(tried, key=lambda each: each[0])[1]
+
+
+def _as_wanted(metric: Metric, blend: Vector) -> Vector:
+    return np.round(blend) if metric.wants == "classes" else blend
+
+
+def _comparable(material: Material, team: Entry) -> Vector:
+    """AUROC takes scores on any scale, so only their order can be combined."""
+    predictions = material.predictions(team)
+    if material.metric.name == "auroc":
+        predictions = rankdata(predictions) / predictions.size
+    return predictions
+
+
+def _ensemble(material: Material) -> Slide:
+    metric, public, winner = material.metric, material.key.public, material.shown[0]
+    members = material.public.teams[:MOST_MEMBERS]
+    sample = sample_of(public.rows.size, MOST_FITTED_ROWS)
+    fitted = np.array([_comparable(material, team)[public.rows[sample]] for team in members])
+    weights = blend_weights(metric, public.labels[sample], fitted)
+    used = [(weights[i], members[i]) for i in np.argsort(-weights, kind="stable") if weights[i]]
+    blend = np.zeros(material.competition.test_rows)
+    for weight, team in used:
+        blend += weight * _comparable(material, team)
+    score = material.key.final.score(_as_wanted(metric, blend))
+    result, estimate = (
+        compare(metric, score, material.score(winner)),
+        Estimate(score.value, score.se),
+    )
+
+    drawing, (left, right) = panels(2, height=4.2)
+    may_be_named = {team.team_id for team in material.shown}
+    named = [each for each in used if each[1].team_id in may_be_named][:WEIGHTS_DRAWN]
+    bars = [(label(team.name), weight) for weight, team in named]
+    if others := len(used) - len(named):
+        bars.append((counted(others, "other team"), 1 - sum(weight for _, weight in bars)))
+    left.barh(range(len(bars)), [weight for _, weight in bars], 0.7, color=BLUE)
+    left.set_yticks(range(len(bars)), [name for name, _ in bars])
+    left.set(xlabel="weight", ylabel="team", title="Fitted on public rows")
+    rivals = [("ensemble", estimate), *((label(t.name), t.score) for t in material.shown[:3])]
+    for row, (_, each) in enumerate(rivals):
+        marker, colour = ("o", BLUE) if row else ("D", RED)
+        right.errorbar(each.value, row, xerr=each.se, fmt=marker, color=colour, ms=9, capsize=5)
+    right.set_yticks(range(len(rivals)), [name for name, _ in rivals])
+    right.set(title="Scored on private rows", ylabel="entry", ylim=(-0.6, len(rivals) - 0.4))
+    score_axis(right, "x", metric, [each.value for _, each in rivals])
+    for axes in (left, right):
+        axes.invert_yaxis()
+        axes.grid(False, axis="y")
+
+    verb = {"better": "beats", "tied": "ties with", "worse": "loses to"}[result.verdict]
+    return Slide(
+        f"The class ensemble {verb} the winner",
+        [
+            f"A blend of {len(used)} teams has {metric.title} {estimate}, against {winner.score} "
+            f"for {quoted(winner)}."
+            if len(used) > 1
+            else f"No blend did better on the public rows than their best team alone, which has "
+            f"{metric.title} {estimate} on the private ones.",
+            f"The paired gain is {result.gain}.",
+            "Blending helps when good models make different mistakes.",
+        ],
+        picture(drawing, "The ensemble's weights, and its score beside the top teams'"),
+        method=f"The weights are positive, sum to 1 and are chosen among the {len(members)} best "
+        "teams of the public board. No private label goes into them.",
+    )
+
+
+def _hardest_rows(material: Material) -> Iterator[Slide]:
+    side, teams = material.key.final, material.final.teams
+    teams = teams[: min(TOP_TEAMS, max(2, len(teams) // 2))]
+    predicted = np.array([material.predictions(team)[side.rows] for team in teams])
+    if material.metric.is_classification and (predicted.min() < 0 or predicted.max() > 1):
+        return
+    typical = np.median(predicted, axis=0)
+    losses = np.square(side.labels - typical)
+    if losses.sum() <= 1e-20 * np.square(side.labels).sum():
+        return
+    order = np.argsort(-losses, kind="stable")
+    hardest, shares = order[:HARDEST_ROWS], losses[order].cumsum() / losses.sum()
+
+    drawing, (left, right) = panels(2, height=3.4)
+    sample = sample_of(typical.size, POINTS_DRAWN)
+    left.axline((side.labels[0], side.labels[0]), slope=1, color=GREY, ls="--", lw=1)
+    left.plot(side.labels[sample], typical[sample], ".", ms=5, color=BLUE, alpha=0.35)
+    left.plot(side.labels[hardest], typical[hardest], "D", ms=8, color=RED, label="hardest")
+    left.set(xlabel="label", ylabel="prediction")
+    left.legend()
+    counts = np.unique(np.geomspace(1, shares.size, 200).round().astype(int))
+    right.plot([0, *(100 * counts / shares.size)], [0, *(100 * shares[counts - 1])], color=BLUE)
+    right.set(xlabel="% of the rows, hardest first", ylabel="% of squared error")
+
+    headers = ["Test row", "Label", "Prediction"]
+    rows = [[f"{side.rows[i]}", figure(side.labels[i]), figure(typical[i])] for i in hardest]
+    if material.training:
+        headers.append("Its most unusual feature")
+        for cells, row in zip(rows, side.rows[hardest], strict=True):
+            cells.append(_most_unusual(material, row))
+    few = ceil(shares.size / 100)
+    yield Slide(
+        f"The hardest {counted(few, 'row')} of {shares.size:,} "
+        f"{'hold' if few > 1 else 'holds'} {percent(shares[few - 1])} of the squared error",
+        picture=picture(drawing, "Predictions against labels, and how the error is concentrated"),
+        table=Table(headers, rows),
+        method=f"The prediction is the median of the top {len(teams)} teams. Rows count from 0.",
+    )
+
+
+def _most_unusual(material: Material, row: int) -> str:
+    assert material.training
+    x = material.training.x_train[sample_of(material.training.y_train.size, MOST_FITTED_ROWS)]
+    values, known = material.training.x_test[row], np.isfinite(x).sum(axis=0).clip(1)
+    below, above = (x < values).sum(axis=0) / known, (x > values).sum(axis=0) / known
+    column = int(np.maximum(below, above).argmax())
+    if max(below[column], above[column]) < UNUSUAL:
+        return "none stands out"
+    side, share = max(("above", below[column]), ("below", above[column]), key=lambda each: each[1])
+    name = material.feature_names[column]
+    return f"{name} = {figure(values[column])}, {side} {share:.1%} of training rows"

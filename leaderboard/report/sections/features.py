@@ -1,0 +1,134 @@
+"""Quantile plots of every feature, the transforms that straighten them, and splines."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+from scipy.stats import chi2
+from sklearn.linear_model import LinearRegression
+
+from grader.arrays import Matrix, Vector
+from grader.diagnosis.quantiles import profile
+from grader.references.lab import splines_on
+from hidden_data.generated import Term
+from leaderboard.phrases import counted
+from leaderboard.report.material import Material
+from leaderboard.report.plotting import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    label,
+    panels,
+    picture,
+    quantile_plot,
+)
+from leaderboard.report.slides import Slide
+from leaderboard.report.wording import listed
+
+PER_ROW, PER_SLIDE = 5, 10
+MOST_PLOTTED = 120
+CHANCE = 0.001
+FEWEST_VALUES_FOR_A_SPLINE = 20
+LOOKS = {"straight": "Roughly straight", "curved": "Curved", "flat": "Nothing to see alone"}
+
+
+def slides(material: Material) -> Iterator[Slide]:
+    if not material.examples:
+        return
+    x, y = material.examples
+    surprises = np.array([_surprises(column, y) for column in x.T])
+    yield from _every_feature(material, x, y, surprises)
+    terms = material.truth.terms if material.truth else ()
+    if bent := [term for term in terms if not term.is_interaction and term.shape != "linear"]:
+        yield _transforms(material, x, y, bent)
+    for column in np.argsort(surprises[:, 1]):
+        known = np.isfinite(x[:, column])
+        if np.unique(x[known, column]).size >= FEWEST_VALUES_FOR_A_SPLINE:
+            yield _spline(material, x[known, column], y[known], material.feature_names[column])
+            break
+
+
+def _surprises(column: Vector, y: Vector) -> tuple[float, float]:
+    """The log probabilities of a quantile plot this far from flat, and this far from a line."""
+    points = profile(column, y)
+    if points.x.size < 2 or not y.std():
+        return 0, 0
+    # In a bin whose labels all agree, the mean is still uncertain.
+    errors = np.maximum(points.se, points.se.max() / 10 or y.std() / y.size)
+    place = (points.x - points.x.min()) / np.ptp(points.x)
+    chances = [0.0, 0.0]
+    for degree in range(min(2, place.size - 1)):
+        line = np.polyval(np.polyfit(place, points.y, degree, w=1 / errors), place)
+        distance = np.square((points.y - line) / errors).sum()
+        chances[degree] = max(chi2.logsf(distance, place.size - 1 - degree), -distance)
+    return chances[0], chances[1]
+
+
+def _every_feature(material: Material, x: Matrix, y: Vector, surprises: Matrix) -> Iterator[Slide]:
+    names = material.feature_names
+    is_telling, is_curved = (surprises < np.log(CHANCE)).T
+    looks = np.select([is_curved, is_telling], ["curved", "straight"], "flat")
+    plotted = np.sort(np.argsort(surprises[:, 0], kind="stable")[:MOST_PLOTTED])
+    for columns in np.array_split(plotted, ceil(plotted.size / PER_SLIDE)):
+        rows = ceil(columns.size / PER_ROW)
+        drawing, plots = panels(ceil(columns.size / rows), rows, 2.6 + rows, sharey=True)
+        for axes, column in zip(plots, columns, strict=False):
+            quantile_plot(axes, x[:, column], y, label(names[column], 20))
+        for axes in plots[columns.size :]:
+            axes.remove()
+        drawing.supylabel(material.mean_of_y, size=13)
+        by_look = {look: [names[each] for each in columns if looks[each] == look] for look in LOOKS}
+        telling = columns.size - len(by_look["flat"])
+        which = "these " * (columns.size < len(names)) + counted(columns.size, "feature")
+        yield Slide(
+            f"Taken alone, y moves with {telling} of {which}",
+            [f"{LOOKS[look]}: {listed(found)}." for look, found in by_look.items() if found],
+            picture(drawing, f"Quantile plots of {listed(names[each] for each in columns)}"),
+            method="A quantile plot cuts the training rows into ten equal bins of a feature, and "
+            "shows each bin's means with one standard error."
+            + f" Of {len(names):,} features, the {MOST_PLOTTED} most telling are plotted."
+            * (len(names) > MOST_PLOTTED),
+        )
+
+
+def _transforms(material: Material, x: Matrix, y: Vector, terms: list[Term]) -> Slide:
+    drawing, plots = panels(len(terms), 2, 4.9, sharey=True)
+    names = [material.feature_names[term.features[0]] for term in terms]
+    for term, name, before, after in zip(terms, names, plots, plots[len(terms) :], strict=False):
+        quantile_plot(before, x[:, term.features[0]], y, name)
+        quantile_plot(after, term(x), y, term.text)
+    plots[0].set_ylabel("before: mean of y")
+    plots[len(terms)].set_ylabel("after: mean of y")
+    return Slide(
+        f"The right transform straightens {listed(names)}",
+        ["Against its true term, each feature gives a line that least squares can fit."],
+        picture(drawing, "Quantile plots before and after each feature's true transform"),
+    )
+
+
+def _spline(material: Material, column: Vector, y: Vector, name: str) -> Slide:
+    basis = splines_on([0]).fit(column[:, None])
+    low, high = np.quantile(column, [0.005, 0.995])
+    grid = np.linspace(low, high, 200)[:, None]
+    bumps = basis.transform(grid)
+    curve = LinearRegression().fit(basis.transform(column[:, None]), y).predict(bumps)
+    line = LinearRegression().fit(column[:, None], y).predict(grid)
+    drawing, (left, right) = panels(2)
+    for index, bump in enumerate(bumps.T):
+        left.plot(grid, bump, color=(BLUE, ORANGE, INK)[index % 3])
+    left.set(xlabel=label(name), ylabel="value of the new column", title="The basis")
+    points = profile(column, y, 25)
+    right.errorbar(points.x, points.y, points.se, fmt="o", color=BLUE, lw=1, label="training rows")
+    right.plot(grid, line, color=GREY, ls="--", label="line")
+    right.plot(grid, curve, color=ORANGE, lw=3, label="spline")
+    right.set(xlabel=label(name), ylabel=material.mean_of_y, title="Their weighted sum")
+    right.legend()
+    return Slide(
+        "A spline can follow a curve without knowing its formula",
+        [
+            f"It turns {name} into {bumps.shape[1]} columns, each a smooth bump.",
+            "Least squares chooses their weights, so the model is still linear.",
+        ],
+        picture(drawing, f"A cubic spline basis for {name}, and its fit to the training rows"),
+    )
