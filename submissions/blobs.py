@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from grader.arrays import Vector, vector_from_npy
@@ -11,6 +11,9 @@ from submissions.database import insert_unless_present
 from submissions.models import Base, Blob
 
 HASHES_PER_QUERY = 500
+
+_CONTENT = select(Blob.content).filter_by(sha256=bindparam("sha256"))
+_CONTENTS = select(Blob.sha256, Blob.content).where(Blob.sha256.in_(bindparam("hashes")))
 
 
 def sha256_of(content: bytes) -> str:
@@ -24,7 +27,7 @@ def store_blob(db: Session, content: bytes, sha256: str | None = None) -> str:
 
 
 def load_blob(db: Session, sha256: str) -> bytes:
-    return db.scalars(select(Blob.content).where(Blob.sha256 == sha256)).one()
+    return db.connection().scalars(_CONTENT, {"sha256": sha256}).one()
 
 
 def load_vector(db: Session, sha256: str) -> Vector:
@@ -36,8 +39,8 @@ def stream_vectors(db: Session, hashes: Collection[str], rows: int) -> Iterator[
     distinct = list(dict.fromkeys(hashes))
     step = max(1, min(HASHES_PER_QUERY, 250_000 // rows))
     for start in range(0, len(distinct), step):
-        wanted = Blob.sha256.in_(distinct[start : start + step])
-        for sha256, content in db.execute(select(Blob.sha256, Blob.content).where(wanted)).all():
+        wanted = {"hashes": distinct[start : start + step]}
+        for sha256, content in db.connection().execute(_CONTENTS, wanted).all():
             yield sha256, vector_from_npy(content)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal, TooLarge
@@ -27,9 +27,11 @@ from submissions.settings import Settings
 PUBLIC_FRACTION = 0.3
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
 
+_WITH_SLUG = select(Competition).filter_by(slug=bindparam("slug"))
+
 
 def competition_at(db: Session, slug: str) -> Competition:
-    found = SLUG.fullmatch(slug) and db.scalar(select(Competition).where(Competition.slug == slug))
+    found = SLUG.fullmatch(slug) and db.scalar(_WITH_SLUG, {"slug": slug})
     if not isinstance(found, Competition):
         raise NotFound(f"There is no competition {slug!r}. Check the name.")
     return found

@@ -5,12 +5,13 @@ write. Use cases therefore write first (see `competitions.lock`), then read, the
 """
 
 import sqlite3
+from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.dialects.sqlite import Insert
-from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
@@ -59,11 +60,13 @@ def read_one_moment(connection: Connection) -> None:
 
 
 def insert_unless_present(db: Session, model: type[Base]) -> Insert:
-    if db.get_bind().dialect.name == "sqlite":
-        return sqlite_insert(model).on_conflict_do_nothing()
-    from sqlalchemy.dialects.postgresql import insert
+    return _insert_unless_present(db.get_bind().dialect.name, model)
 
-    return insert(model).on_conflict_do_nothing()  # type: ignore[return-value]
+
+@cache
+def _insert_unless_present(dialect: str, model: type[Base]) -> Insert:
+    insert: Insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(model)
+    return insert.on_conflict_do_nothing()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from math import isfinite
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.orm import Session
 
 from grader.arrays import to_npy
@@ -23,6 +23,13 @@ from submissions.text import one_line, printable
 
 LONGEST_NOTE = 500
 REFUSALS_KEPT = 20
+
+_FIRST_COPY = (
+    select(Submission)
+    .filter_by(team_id=bindparam("team"), file_sha256=bindparam("sha256"))
+    .order_by(Submission.id)
+)
+_NEW_RESULT = insert(Result)
 
 
 @dataclass(frozen=True)
@@ -73,8 +80,7 @@ def check_file(db: Session, competition: Competition, content: bytes) -> Predict
 
 
 def same_file(db: Session, team: Team, sha256: str) -> Submission | None:
-    copies = select(Submission).filter_by(team_id=team.id, file_sha256=sha256)
-    return db.scalar(copies.order_by(Submission.id).limit(1))
+    return db.scalar(_FIRST_COPY, {"team": team.id, "sha256": sha256})
 
 
 def store(
@@ -114,7 +120,7 @@ def store(
     db.flush()
     result = result_values(answer_key(db, competition), predictions.values)
     result |= {"submission_id": submission.id, "version_id": competition.version_id}
-    db.connection().execute(insert(Result), result)
+    db.connection().execute(_NEW_RESULT, result)
     climb(db, competition, competition.version_id, team.id)
     return submission
 

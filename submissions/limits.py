@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import CompoundSelect, func, select
+from sqlalchemy import BindParameter, CompoundSelect, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from submissions.clock import day_around, spoken
@@ -76,11 +76,19 @@ def check_open(competition: Competition, team: Team | None, now: datetime) -> No
         raise NotAllowed(reason)
 
 
-def attempts_charged_to(team_id: int) -> CompoundSelect[int]:
+def attempts_charged_to(team_id: BindParameter[int]) -> CompoundSelect[int]:
     """The ids of the team's own uploads and of those that its members brought with them."""
     own = select(Submission.id).where(Submission.team_id == team_id, Submission.origin == "upload")
     carried = select(CarriedAttempt.submission_id).where(CarriedAttempt.team_id == team_id)
     return own.union_all(carried)
+
+
+_IS_TODAY = (Submission.received_at >= bindparam("from")) & (
+    Submission.received_at < bindparam("to")
+)
+_ATTEMPTS_USED = select(func.count().filter(_IS_TODAY), func.count()).where(
+    Submission.id.in_(attempts_charged_to(bindparam("team")))
+)
 
 
 def allowance(db: Session, competition: Competition, team: Team, now: datetime) -> Allowance:
@@ -88,12 +96,8 @@ def allowance(db: Session, competition: Competition, team: Team, now: datetime) 
     midnight, next_midnight = day_around(now, settings.timezone)
     if not (settings.daily_limit or settings.total_limit):
         return Allowance(None, None, team.extra_attempts, next_midnight)
-    is_today = (Submission.received_at >= midnight) & (Submission.received_at < next_midnight)
-    used_today, used = db.execute(
-        select(func.count().filter(is_today), func.count()).where(
-            Submission.id.in_(attempts_charged_to(team.id))
-        )
-    ).one()
+    today = {"team": team.id, "from": midnight, "to": next_midnight}
+    used_today, used = db.connection().execute(_ATTEMPTS_USED, today).one()
     return Allowance(
         today=max(0, settings.daily_limit - used_today) if settings.daily_limit else None,
         in_all=max(0, settings.total_limit - used) if settings.total_limit else None,

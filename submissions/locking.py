@@ -1,29 +1,32 @@
 """The one lock that every change to a competition takes."""
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
 from submissions.errors import NotFound
 from submissions.models import Competition, Course, Team
 
+# On PostgreSQL, taking the course's row first rules out a deadlock with `lock_course`.
+_ITS_COURSE = select(Course.id).filter_by(id=bindparam("course")).with_for_update(key_share=True)
+_NEXT_REVISION = (
+    update(Competition)
+    .where(Competition.uid == bindparam("its_uid"), Competition.id == bindparam("its_id"))
+    .where(Competition.course_id == _ITS_COURSE.scalar_subquery())
+    .values(revision=Competition.revision + 1)
+)
+_RELOAD = {
+    model: select(model).filter_by(id=bindparam("id")).execution_options(populate_existing=True)
+    for model in (Competition, Team)
+}
+
 
 def lock(db: Session, competition: Competition, *teams: Team) -> None:
     """Wait for other writers, mark cached boards stale, and reload what may have changed."""
     db.flush()
-    # On PostgreSQL, taking the course's row first rules out a deadlock with `lock_course`.
-    its_course = (
-        select(Course.id).filter_by(id=competition.course_id).with_for_update(key_share=True)
-    ).scalar_subquery()
-    bump = (
-        update(Competition)
-        .where(Competition.id == competition.id, Competition.course_id == its_course)
-        .values(revision=Competition.revision + 1)
-        .returning(Competition.revision)
-    )
-    revision = db.connection().scalar(bump)
-    if revision is None:
+    row = {"its_id": competition.id, "its_uid": competition.uid, "course": competition.course_id}
+    if not db.connection().execute(_NEXT_REVISION, row).rowcount:
         raise NotFound("This competition has been deleted.")
-    db.refresh(competition)
+    db.scalar(_RELOAD[Competition], {"id": competition.id})
     for team in teams:
-        if db.get(Team, team.id, populate_existing=True) is None:
+        if db.scalar(_RELOAD[Team], {"id": team.id}) is None:
             raise NotFound("That team has just merged into another. Try again.")

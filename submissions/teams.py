@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import literal, select, update
+from sqlalchemy import bindparam, literal, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from grader.errors import Refusal
@@ -20,10 +20,15 @@ LONGEST_CODENAME = 40
 ADJECTIVES = "amber brisk calm deft eager fleet gentle hardy jolly keen lucid merry nimble quiet"
 ANIMALS = "badger crane dingo egret finch gecko heron ibis lemur marten newt osprey puffin raven"
 
+_SEATED = (
+    select(Team)
+    .join(Seat)
+    .filter_by(member_id=bindparam("member"), competition_id=bindparam("competition"))
+)
+
 
 def team_of(db: Session, competition: Competition, member: Member) -> Team | None:
-    seated = select(Team).join(Seat).where(Seat.member_id == member.id)
-    return db.scalar(seated.where(Seat.competition_id == competition.id))
+    return db.scalar(_SEATED, {"member": member.id, "competition": competition.id})
 
 
 def teams_of(db: Session, competition: Competition) -> Sequence[Team]:
@@ -137,7 +142,7 @@ def seat(db: Session, competition: Competition, member: Member, team: Team) -> N
     if previous is None:
         return
     brought = select(literal(team.id), Submission.id).where(
-        Submission.id.in_(attempts_charged_to(previous.id))
+        Submission.id.in_(attempts_charged_to(literal(previous.id)))
     )
     db.execute(
         insert_unless_present(db, CarriedAttempt).from_select(["team_id", "submission_id"], brought)
