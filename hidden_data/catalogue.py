@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from grader.metrics import Metric
 
 ORACLE = "oracle"
+CONSTANT_MODELS = ("mean", "prior")
 
 
 class Model(NamedTuple):

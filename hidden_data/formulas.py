@@ -35,7 +35,8 @@ MAIN_EFFECTS = (
     Role(0.47, {"cube": (-0.4, 0.4), "square": (-0.8, 0.8)}),
     Role(0.28, {"exp": (0.7, 1.0), "hinge": (-0.7, 0.7)}),
     Role(0.66, {"sine": (1.8, 2.4), "cosine": (1.6, 2.2), "bump": (-0.7, 0.7)}),
-    Role(0.91, {"tails": (0.7, 1.2), "step": (-0.6, 0.6)}),
+    # Below the lab's 0.91, because splines fit one tall step worse than two short ones.
+    Role(0.78, {"tails": (0.7, 1.2), "step": (-0.6, 0.6)}),
 )
 HIDDEN_PAIR = Role(4.41, {"product": (0, 0), "soft_product": (0.4, 1.0)})
 SECOND_PAIR = Role(2.76, {"switch": (-0.4, 0.4)})

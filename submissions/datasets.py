@@ -1,17 +1,18 @@
 """Stores and loads a competition's features and downloads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from threading import Lock
+from typing import Any
 
 from cachetools import LRUCache, cached
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.arrays import from_npy, to_npy
+from grader.arrays import Vector, from_npy, to_npy
 from grader.reading import Expectation
 from hidden_data.dataset import Dataset, Training
 from submissions.answer_keys import answer_key
-from submissions.blobs import load_blob, store_blob
+from submissions.blobs import load_blob, load_vector, store_blob
 from submissions.errors import NotFound
 from submissions.models import Competition, Download, StoredDataset
 
@@ -55,6 +56,26 @@ def load_training(db: Session, competition: Competition) -> Training | None:
     hashes = (stored.x_train_sha256, stored.y_train_sha256, stored.x_test_sha256)
     x_train, y_train, x_test = (from_npy(load_blob(db, str(sha256))) for sha256 in hashes)
     return Training(x_train, y_train, x_test, stored.feature_names)
+
+
+def recipe_of(db: Session, competition: Competition) -> Mapping[str, Any] | None:
+    """For staff: it gives every label of a generated challenge."""
+    recipes = select(StoredDataset.recipe).filter_by(competition_id=competition.id)
+    recipe: Mapping[str, Any] | None = db.scalar(recipes)
+    return recipe
+
+
+def has_features(db: Session, competition: Competition) -> bool:
+    return _training_labels_hash(db, competition) is not None
+
+
+def training_labels(db: Session, competition: Competition) -> Vector | None:
+    sha256 = _training_labels_hash(db, competition)
+    return load_vector(db, sha256) if sha256 else None
+
+
+def _training_labels_hash(db: Session, competition: Competition) -> str | None:
+    return db.scalar(select(StoredDataset.y_train_sha256).filter_by(competition_id=competition.id))
 
 
 def downloads(db: Session, competition: Competition) -> Sequence[Download]:

@@ -70,7 +70,9 @@ def log_loss(labels: Vector, predictions: Vector) -> Score:
     wants="probabilities",
 )
 def brier_score(labels: Vector, predictions: Vector) -> Score:
-    return mean_of(np.square(labels - predictions))
+    # Averaged over both classes, which rounds tiny errors just as scikit-learn does.
+    of_class_0 = np.square((1 - labels) - (1 - predictions))
+    return mean_of((np.square(labels - predictions) + of_class_0) / 2)
 
 
 @metric(

@@ -25,6 +25,12 @@ def command(slug: str, folder: Path, hidden: bool) -> None:
         files["X_test.npy"] = to_npy(training.x_test)
     assert dataset.is_public is not None
     secret = {"y_test.npy": to_npy(dataset.labels), "is_public.npy": to_npy(dataset.is_public)}
+    if dataset.is_ignored is not None and dataset.is_ignored.any():
+        secret["is_ignored.npy"] = to_npy(dataset.is_ignored)
+    if training and any(not name.endswith(".npy") for name in dataset.downloads):
+        files["feature_names.txt"] = "".join(
+            f"{name}\n" for name in training.feature_names
+        ).encode()
     if not (files or hidden):
         raise Refusal(f"{slug} was made from labels alone, so it has no data for students.")
 
@@ -32,7 +38,8 @@ def command(slug: str, folder: Path, hidden: bool) -> None:
     for name, content in (files | secret if hidden else files).items():
         path = folder / name
         if name in secret:
-            path.touch(mode=0o600)
+            path.touch()
+            path.chmod(0o600)
         path.write_bytes(content)
         say(f"Wrote {path}")
     if (folder / "y_test.npy").exists():

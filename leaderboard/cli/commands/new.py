@@ -1,19 +1,20 @@
+from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import click
 
-from hidden_data.dataset import Dataset
-from hidden_data.generated import CHALLENGES, TEST_ROWS, generate
-from hidden_data.imported import from_files
+from hidden_data.generated import CHALLENGES, TEST_ROWS, TRAINING_ROWS
+from hidden_data.sources import MixedSources, Source
 from leaderboard.advice import advice_for
 from leaderboard.cli.opening import named_file, opened_database
 from leaderboard.cli.options import EXISTING_FILE, METRIC, course_option
 from leaderboard.cli.output import print_board, say, track, warn
 from leaderboard.cli.setting_options import setting_options, with_options
-from leaderboard.creation import Proposal, set_up
+from leaderboard.creation import propose, set_up
 from leaderboard.standings import staff_board
 from submissions.audit import Actor
-from submissions.competitions import PUBLIC_FRACTION, check_slug
+from submissions.competitions import PUBLIC_FRACTION
 from submissions.courses import course_named
 from submissions.instance import site_address
 from submissions.settings import Settings
@@ -21,13 +22,30 @@ from submissions.settings import Settings
 
 @click.command()
 @click.argument("slug")
-@click.option("--challenge", type=click.Choice(CHALLENGES), help="Generate the data.")
-@click.option("--seed", type=click.IntRange(min=0), help="Default: a secret 128-bit one.")
-@click.option("--test-rows", type=click.IntRange(min=4), help=f"Default: {TEST_ROWS}.")
-@click.option("--labels", type=EXISTING_FILE, help="Your own test labels.")
+@click.option("--challenge", type=click.Choice(CHALLENGES), help="Default: secret.")
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    help="Repeats everything but the public/private split. Default: a secret 128-bit one.",
+)
+@click.option(
+    "--test-rows",
+    type=click.IntRange(min=4),
+    help=f"Default: {TEST_ROWS}, or a quarter of a table.",
+)
+@click.option("--training-rows", type=int, help=f"Rows to generate. Default: {TRAINING_ROWS}.")
+@click.option("--noise", type=float, metavar="SD", help="Add inherent noise to the target.")
+@click.option("--withheld", type=float, metavar="SD", help="Add a feature that students lack.")
+@click.option("--noise-features", type=int, metavar="N", help="Add columns that mean nothing.")
+@click.option("--rescale", is_flag=True, default=None, help="Scale features by 0.01 to 100.")
+@click.option("--labels", type=EXISTING_FILE, help="Your test labels, or a Kaggle solution.")
 @click.option("--x-train", type=EXISTING_FILE, help="Training features for students.")
 @click.option("--y-train", type=EXISTING_FILE, help="Training labels for students.")
 @click.option("--x-test", type=EXISTING_FILE, help="Test features for students.")
+@click.option("--table", type=EXISTING_FILE, help="A CSV, Excel or Parquet table to split.")
+@click.option("--target", metavar="COLUMN", help="The table's column to predict.")
+@click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this column out.")
+@click.option("--keep", metavar="COLUMN", multiple=True, help="Keep one that looks like an id.")
 @click.option("--metric", type=METRIC, default="mse", show_default=True)
 @click.option("--public-fraction", type=float, default=PUBLIC_FRACTION, show_default=True)
 @click.option("--split-seed", type=click.IntRange(min=0), help="Default: a secret one.")
@@ -35,19 +53,22 @@ from submissions.settings import Settings
 @course_option
 @setting_options
 def command(slug: str, **options: Any) -> None:
-    """Create a competition, from a generated challenge or your own files."""
+    """Create a competition, from a generated challenge, your own files or one table."""
     settings = with_options(Settings(title=slug), options)
     with opened_database() as db:
-        check_slug(db, slug)
-        proposal = Proposal(
-            slug,
-            settings,
-            _dataset(options),
-            options["metric"],
-            options["public_fraction"],
-            options["split_seed"],
-            with_references=not options["no_references"],
-        )
+        try:
+            proposal = propose(
+                db,
+                slug,
+                settings,
+                _source(options),
+                options["metric"],
+                options["public_fraction"],
+                options["split_seed"],
+                with_references=not options["no_references"],
+            )
+        except MixedSources as mixed:
+            raise click.UsageError(str(mixed)) from mixed
         course = course_named(db, options["course"], create=True)
         db.commit()
         competition = set_up(db, course, proposal, Actor(), track)
@@ -64,12 +85,7 @@ def command(slug: str, **options: Any) -> None:
         say(f"Students join at {site_address(db)}/c/{slug} with the class code {course.class_code}")
 
 
-def _dataset(options: dict[str, Any]) -> Dataset:
-    files = [options[name] for name in ("labels", "x_train", "y_train", "x_test")]
-    if not any(files):
-        test_rows = options["test_rows"] or TEST_ROWS
-        return generate(options["challenge"] or "lab", seed=options["seed"], test_rows=test_rows)
-    if not options["labels"] or options["challenge"] or options["test_rows"]:
-        raise click.UsageError("Give either --labels with your files, or a generated challenge.")
-    labels, *rest = files
-    return from_files(named_file(labels), *(path and named_file(path) for path in rest))
+def _source(options: dict[str, Any]) -> Source:
+    given = {field.name: options[field.name] for field in fields(Source)}
+    given |= {name: named_file(path) for name, path in given.items() if isinstance(path, Path)}
+    return Source(**{name: value for name, value in given.items() if value != ()})

@@ -1,0 +1,89 @@
+"""Where a new competition's data comes from, as the `new` command and the form both say it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+from grader.errors import Refusal
+from grader.metrics import Metric
+from hidden_data.dataset import Dataset
+from hidden_data.generated import generate
+from hidden_data.imported import NamedFile, from_files
+
+GENERATOR_OPTIONS = (
+    "challenge",
+    "seed",
+    "test_rows",
+    "training_rows",
+    "noise",
+    "withheld",
+    "noise_features",
+    "rescale",
+)
+# A seed is harmless beside the instructor's own files: nothing about them is drawn.
+FILE_OPTIONS = ("labels", "x_train", "y_train", "x_test", "seed")
+TABLE_OPTIONS = ("table", "target", "drop", "keep", "seed", "test_rows")
+
+
+class MixedSources(Refusal):
+    """Options that do not make up one source."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """None means not given. With nothing given, it is a secret challenge."""
+
+    challenge: str | None = None
+    seed: int | None = None
+    test_rows: int | None = None
+    training_rows: int | None = None
+    noise: float | None = None
+    withheld: float | None = None
+    noise_features: int | None = None
+    rescale: bool | None = None
+    labels: NamedFile | None = None
+    x_train: NamedFile | None = None
+    y_train: NamedFile | None = None
+    x_test: NamedFile | None = None
+    table: NamedFile | None = None
+    target: str | None = None
+    drop: Sequence[str] | None = None
+    keep: Sequence[str] | None = None
+
+    def dataset(self, metric: Metric) -> Dataset:
+        if self.table and self.target:
+            from hidden_data.one_table import from_table
+
+            self._check_only(TABLE_OPTIONS)
+            return from_table(
+                self.table,
+                self.target,
+                is_classification=metric.is_classification,
+                seed=self.seed,
+                test_rows=self.test_rows,
+                drop=self.drop or (),
+                keep=self.keep or (),
+            )
+        if self.table or self.target:
+            raise MixedSources("Give a table together with the name of its target column.")
+        if self.labels:
+            self._check_only(FILE_OPTIONS)
+            return from_files(self.labels, self.x_train, self.y_train, self.x_test)
+        if self.x_train or self.y_train or self.x_test:
+            raise MixedSources("Give the test labels too.")
+        self._check_only(GENERATOR_OPTIONS)
+        if metric.wants != "numbers":
+            raise Refusal(
+                f"A generated target is any real number, which {metric.title} cannot score. "
+                "Choose a metric such as MSE, or use your own data."
+            )
+        return generate(**{name: getattr(self, name) for name in self._given()})
+
+    def _given(self) -> list[str]:
+        return [field.name for field in fields(self) if getattr(self, field.name) is not None]
+
+    def _check_only(self, allowed: Sequence[str]) -> None:
+        if strays := [name.replace("_", "-") for name in self._given() if name not in allowed]:
+            raise MixedSources(
+                "Choose one source: a generated challenge, your own labels, or a table. "
+                f"This one takes no --{', --'.join(strays)}."
+            )

@@ -1,0 +1,171 @@
+import io
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from grader.reading import read_table
+from tests.support.classroom import Contest
+
+QUICK = "--no-references"
+
+
+def written(room, slug, tmp_path):
+    folder = tmp_path / f"{slug}-data"
+    room.cli("data", slug, folder, "--hidden")
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def array(files, name):
+    return np.load(io.BytesIO(files[f"{name}.npy"]))
+
+
+def houses(rows=120):
+    """Sorted by price, which is twice the size. The first three have no price."""
+    size = np.sort(np.random.default_rng(0).uniform(50, 150, rows)).round(2)
+    return pd.DataFrame(
+        {
+            "HouseId": np.arange(rows) * 7,
+            "serial": np.arange(rows) + 500,
+            "owner": [f"owner {i}" for i in range(rows)],
+            "size": size,
+            "town": np.resize(["Ely", "Rye", None], rows),
+            "price": np.where(np.arange(rows) < 3, np.nan, 2 * size),
+        }
+    )
+
+
+def own_files(tmp_path, **parts):
+    options = []
+    for role, part in parts.items():
+        path = tmp_path / f"{role}.{'npy' if isinstance(part, np.ndarray) else 'csv'}"
+        np.save(path, part) if isinstance(part, np.ndarray) else part.to_csv(path, index=False)
+        options += [f"--{role.replace('_', '-')}", path]
+    return options
+
+
+def linear_parts(rows=400):
+    x = np.random.default_rng(0).normal(size=(2 * rows, 2))
+    y = x @ [2, 1] + np.random.default_rng(1).normal(size=2 * rows)
+    return {"x_train": x[:rows], "y_train": y[:rows], "x_test": x[rows:], "labels": y[rows:]}
+
+
+def test_the_default_is_a_secret_challenge_with_a_ladder_and_no_warning(room):
+    result = room.cli("new", "one", "--seed", 2**100, "--split-seed", 0)
+
+    names = [entry["name"] for entry in Contest(room, "one").board()]
+    assert names == ["splines + 2 interactions", "splines + 1 interaction", "splines", "baseline"]
+    assert "1,400 private rows can resolve a difference in MSE of about" in result.stdout
+    assert "The noise floor is 0" in result.stdout
+    assert "Warning" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--challenge", "lab"], "answer is public"),
+        (["--seed", 3], "guesses this short seed"),
+        (["--test-rows", 40, "--seed", 1, "--split-seed", 1], "too small"),
+        (["--noise", 0.5, "--withheld", 1], "MSE of 1.25: 0.25 inherent and 1 from the withheld"),
+    ],
+)
+def test_new_tells_the_instructor_what_to_know(room, options, said):
+    assert said in room.cli("new", "one", QUICK, *options).output
+
+
+def test_a_seed_repeats_everything_but_the_split(room, tmp_path):
+    for slug in "ab":
+        room.cli("new", slug, "--seed", 7, "--noise", 1, QUICK)
+
+    first, second = (written(room, slug, tmp_path) for slug in "ab")
+    assert [name for name in first if first[name] != second[name]] == ["is_public.npy"]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+def test_a_table_is_split_in_its_own_format_and_gives_nothing_away(room, tmp_path, kind):
+    path = tmp_path / f"houses.{kind}"
+    if kind == "parquet":
+        pl.DataFrame(houses().replace({np.nan: None}).to_dict("list")).write_parquet(path)
+    else:
+        (houses().to_csv if kind == "csv" else houses().to_excel)(path, index=False)
+
+    for slug in "ab":
+        said = room.cli(
+            "new", slug, "--table", path, "--target", "price", "--seed", 1, QUICK
+        ).stdout
+
+    files, again = (written(room, slug, tmp_path) for slug in "ab")
+    x_test, y_test = array(files, "X_test"), array(files, "y_test")
+    assert "Dropped 3 of 120 rows" in said
+    assert read_table(files[f"X_test.{kind}"]).columns == ["size", "town"]
+    assert files["feature_names.txt"].split() == [b"size", b"town=Ely", b"town=Rye"]
+    assert y_test == pytest.approx(2 * x_test[:, 0])
+    assert array(files, "y_train") == pytest.approx(2 * array(files, "X_train")[:, 0])
+    assert abs(np.corrcoef(y_test, np.arange(y_test.size))[0, 1]) < 0.5
+    assert [name for name in files if files[name] != again[name]] == ["is_public.npy"]
+
+
+def test_a_text_target_is_numbered_for_classification_and_refused_for_regression(room, tmp_path):
+    table = houses().assign(price=lambda t: np.where(t["size"] > 100, "high", "cheap"))
+    options = [*own_files(tmp_path, table=table), "--target", "price", "--seed", 0]
+
+    assert "holds text" in room.cli("new", "a", *options, status=1).stderr
+    room.cli("new", "a", *options, "--metric", "accuracy", "--keep", "serial", "--drop", "town")
+
+    files = written(room, "a", tmp_path)
+    assert files["classes.csv"] == b"label,class\n0,cheap\n1,high\n"
+    assert files["X_test.csv"].startswith(b"serial,size\n")
+    assert Contest(room, "a").staff_board("all")[0]["score"] > 0.9
+
+
+@pytest.mark.parametrize("ids", [[f"r{i}" for i in range(8)], list(range(1, 9))])
+def test_a_kaggle_solution_is_matched_to_the_features_by_id(room, tmp_path, ids):
+    usage = ["Public"] * 3 + ["Private"] * 4 + ["Ignored"]
+    options = own_files(
+        tmp_path,
+        labels=pd.DataFrame({"Id": ids, "Expected": np.arange(8) * 1.5, "Usage": usage}),
+        x_test=pd.DataFrame({"Id": ids, "a": np.arange(8) * 0.5})[::-1],
+        x_train=pd.DataFrame({"Id": range(100, 112), "a": np.arange(12) * 0.25}),
+        y_train=pd.DataFrame({"y": np.arange(12) * 0.75}),
+    )
+
+    assert "3 public and 4 private" in room.cli("new", "a", *options, QUICK).stdout
+
+    files = written(room, "a", tmp_path)
+    assert array(files, "y_test") == pytest.approx(3 * array(files, "X_test").ravel())
+    assert array(files, "is_public").tolist() == [False] * 5 + [True] * 3
+    assert files["X_test.csv"] == (tmp_path / "x_test.csv").read_bytes()
+
+
+@pytest.mark.parametrize("shuffled", [None, "labels", "y_train"])
+def test_labels_in_the_wrong_order_get_a_warning(room, tmp_path, shuffled):
+    parts = linear_parts()
+    if shuffled:
+        parts[shuffled] = np.sort(parts[shuffled])
+
+    said = room.cli("new", "a", *own_files(tmp_path, **parts)).stderr
+
+    assert ("No reference beats the mean" in said) == bool(shuffled)
+
+
+@pytest.mark.parametrize(
+    ("role", "wrong", "message"),
+    [
+        ("x_test", lambda p: np.c_[p["x_test"][:, 0], p["labels"]], "holds the test labels"),
+        ("y_train", lambda p: p["labels"], "same as the test labels"),
+        ("labels", lambda p: p["labels"][1:], "400 rows and labels.npy has 399"),
+        ("x_test", lambda p: p["x_test"][:, :1], "has 2 columns and x_test.npy has 1"),
+    ],
+)
+def test_files_that_leak_or_do_not_match_are_refused(room, tmp_path, role, wrong, message):
+    parts = linear_parts()
+    parts[role] = wrong(parts)
+
+    assert message in room.cli("new", "a", *own_files(tmp_path, **parts), status=1).stderr
+
+
+def test_two_sources_at_once_are_wrong_usage(room, tmp_path):
+    options = own_files(tmp_path, labels=np.arange(20.0))
+
+    assert "takes no --noise" in room.cli("new", "a", *options, "--noise", 1, status=2).stderr
