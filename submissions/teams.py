@@ -23,7 +23,7 @@ ANIMALS = "badger crane dingo egret finch gecko heron ibis lemur marten newt osp
 _SEATED = (
     select(Team)
     .join(Seat)
-    .filter_by(member_id=bindparam("member"), competition_id=bindparam("competition"))
+    .where(Seat.member_id == bindparam("member"), Seat.competition_id == bindparam("competition"))
 )
 
 
