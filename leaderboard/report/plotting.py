@@ -111,7 +111,7 @@ def score_axis(axes: Axes, which: Literal["x", "y"], metric: Metric, scores: Any
 def quantile_plot(axes: Axes, x: Vector, y: Vector, name: str, bins: int = 10) -> None:
     points = profile(x, y, bins)
     axes.errorbar(points.x, points.y, points.se, color=BLUE, marker="o", ms=5, elinewidth=1.2)
-    axes.set_xlabel(label(name, 30))
+    axes.set_xlabel(label(name, 40))
 
 
 def by_plot(axes: Axes, x: Matrix, y: Vector, pair: Sequence[int], names: Sequence[str]) -> None:
@@ -141,7 +141,7 @@ def finding_plot(axes: Axes, x: Matrix, y: Vector, finding: Finding, names: Sequ
         by_plot(axes, x, y, finding.shape.features, names)
     else:
         [column] = finding.features
-        quantile_plot(axes, x[:, column], y, names[column], max(10, finding.shape.knots))
+        quantile_plot(axes, x[:, column], y, label(names[column]), max(10, finding.shape.knots))
     axes.set_title(
         f"{finding.name([label(name, 14) for name in names])}: {figure(finding.gain.value)}"
     )

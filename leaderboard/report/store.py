@@ -52,7 +52,9 @@ def ask_for(
         ReportPage.asked_at < page.asked_at,
     )
     percent = select(ReportBuilder.percent).filter_by(competition_id=competition.id)
-    return Status(ahead=db.scalar(earlier) or 0, percent=db.scalar(percent) or 0)
+    if team_id:
+        return Status(ahead=db.scalar(earlier) or 0)
+    return Status(percent=db.scalar(percent) or 0)
 
 
 def take_lease(db: Session, competition: Competition, now: datetime) -> str | None:
@@ -78,7 +80,10 @@ def end_lease(db: Session, token: str) -> None:
 def next_page(db: Session, token: str) -> ReportPage | None:
     """None too when the lease has passed to another builder, or the competition is gone."""
     waiting = select(ReportPage).where(_IS_WAITING, _leased_to(token))
-    return db.scalar(waiting.order_by(ReportPage.asked_at).limit(1))
+    # A lecture hall may be waiting for the round-up, so it goes before any team's page.
+    return db.scalar(
+        waiting.order_by(ReportPage.team_id.is_not(None), ReportPage.asked_at).limit(1)
+    )
 
 
 def save(db: Session, token: str, page: ReportPage, html: str) -> None:

@@ -125,6 +125,14 @@ def test_a_builder_writes_only_its_own_competitions_pages(room, contest, launche
     assert [staff.get(url).status_code for url in (ROUND_UP, "/c/other/round-up")] == [200, 202]
 
 
+def test_the_round_up_goes_before_teams_that_asked_earlier(room, otter, launches):
+    otter.get(DIAGNOSIS)
+    otter.get(ROUND_UP)
+
+    with room.instance.transaction() as db:
+        assert store.next_page(db, launches[0]).team_id is None
+
+
 def test_a_builder_that_went_silent_is_replaced_and_can_no_longer_write(
     room, otter, launches, monkeypatch
 ):

@@ -70,6 +70,8 @@ def _every_feature(material: Material, x: Matrix, y: Vector, surprises: Matrix) 
     is_telling, is_curved = (surprises < np.log(CHANCE)).T
     looks = np.select([is_curved, is_telling], ["curved", "straight"], "flat")
     plotted = np.sort(np.argsort(surprises[:, 0], kind="stable")[:MOST_PLOTTED])
+    # One scale on every slide, or a slide of useless features would magnify their noise.
+    means = np.concatenate([profile(x[:, each], y).y for each in plotted] + [[y.mean()]])
     for columns in np.array_split(plotted, ceil(plotted.size / PER_SLIDE)):
         rows = ceil(columns.size / PER_ROW)
         drawing, plots = panels(ceil(columns.size / rows), rows, 2.6 + rows, sharey=True)
@@ -77,6 +79,7 @@ def _every_feature(material: Material, x: Matrix, y: Vector, surprises: Matrix) 
             quantile_plot(axes, x[:, column], y, label(names[column], 20))
         for axes in plots[columns.size :]:
             axes.remove()
+        plots[0].update_datalim([(0, means.min()), (0, means.max())], updatex=False)
         drawing.supylabel(material.mean_of_y, size=13)
         by_look = {look: [names[each] for each in columns if looks[each] == look] for look in LOOKS}
         telling = columns.size - len(by_look["flat"])
@@ -98,6 +101,7 @@ def _transforms(material: Material, x: Matrix, y: Vector, terms: list[Term]) -> 
     for term, name, before, after in zip(terms, names, plots, plots[len(terms) :], strict=False):
         quantile_plot(before, x[:, term.features[0]], y, name)
         quantile_plot(after, term(x), y, term.text)
+        after.xaxis.label.set_fontsize(11)
     plots[0].set_ylabel("before: mean of y")
     plots[len(terms)].set_ylabel("after: mean of y")
     return Slide(

@@ -46,8 +46,9 @@ def slides(material: Material) -> Iterator[Slide]:
 def appendix(material: Material) -> Iterator[Slide]:
     if rest := material.shown[TEAMS_ON_THE_SLIDE:]:
         table = str(board_table(Board(material.metric, rest).rounded()))
-        # Each table on a page needs an id of its own. Users' quotation marks are escaped.
+        # A second table needs its own id and label. Users' quotation marks are escaped.
         table = table.replace('id="guides"', 'id="rest"').replace('"#guides"', '"#rest"')
+        table = table.replace('aria-label="Ranking"', 'aria-label="The rest of the ranking"')
         yield Slide(f"{counted(len(rest), 'more team')}", board=Markup(table))
 
 
