@@ -1,6 +1,6 @@
 """The kit's data folder. It is made only from what students may download."""
 
-from pathlib import PurePath
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import Session
@@ -29,14 +29,16 @@ def data_files(db: Session, competition: Competition) -> dict[str, bytes]:
         return given
     import polars as pl
 
-    by_role = {PurePath(name).stem: content for name, content in given.items()}
-    train, test = _features(by_role["X_train"], by_role["X_test"], training)
+    by_role = {name.partition(".")[0]: content for name, content in given.items()}
+    train, test = _features(by_role["data/X_train"], by_role["data/X_test"], training)
     ids = expectation_for(db, competition).ids
     names = [
         column.name
         for column in test
-        if column.name in train.columns and column.cast(pl.String).to_list() != ids
+        if column.name in train.columns and _is_feature(column, training, ids)
     ]
+    if not names:
+        return given
     tables = train.select(names), pl.DataFrame({"y": training.y_train}), test.select(names)
     # The quotes keep a row whose only cell is missing from being a blank line.
     return given | {
@@ -52,3 +54,14 @@ def _features(train: bytes, test: bytes, training: Training) -> list["pl.DataFra
         names = list(training.feature_names)
         return [pl.DataFrame(x, names, orient="row") for x in (training.x_train, training.x_test)]
     return [read_table(train), read_table(test)]
+
+
+def _is_feature(column: "pl.Series", training: Training, ids: Sequence[str] | None) -> bool:
+    """What the references use, and free text, which they cannot. The rest are ids."""
+    import polars as pl
+
+    from hidden_data.encoding import is_named_like_an_id
+
+    if column.dtype == pl.String:
+        return not is_named_like_an_id(column) and column.to_list() != ids
+    return any(f"{name}=".startswith(f"{column.name}=") for name in training.feature_names)
