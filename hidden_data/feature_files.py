@@ -11,7 +11,7 @@ from grader.reading import Labels, is_npy, read_labels, read_npy, read_table, ta
 from grader.reading.formats import GZIP_MAGIC, ZIP_MAGIC
 from grader.reading.wording import listed, quoted
 from hidden_data.dataset import Dataset
-from hidden_data.encoding import encode, is_named_like_an_id
+from hidden_data.encoding import encode, is_named_like_an_id, remarks_on_stray_words
 from hidden_data.imported import NamedFile, reading
 
 # Fewer rows could equal the labels by chance.
@@ -43,6 +43,8 @@ def with_features(
 
     remarks = [f"{labels.name}: {remark}" for remark in hidden.remarks]
     remarks += [f"{y_train.name}: {remark}" for remark in known.remarks]
+    for file, table in ((x_train, train), (x_test, test)):
+        remarks += [f"{file.name}: {remark}" for remark in remarks_on_stray_words(table)]
     if unused:
         remarks.append(f"The references leave out {listed(unused)}, which {x_test.name} lacks.")
     given = {"X_train": x_train, "y_train": y_train, "X_test": x_test}

@@ -12,7 +12,13 @@ from grader.reading import read_table, table_format
 from grader.reading.vectors import as_vector
 from grader.reading.wording import listed, quoted
 from hidden_data.dataset import Dataset
-from hidden_data.encoding import encode, is_mostly_distinct, is_named_like_an_id
+from hidden_data.encoding import (
+    encode,
+    is_mostly_distinct,
+    is_named_like_an_id,
+    remarks_on_stray_words,
+    stray_words,
+)
 from hidden_data.imported import NamedFile, reading
 from hidden_data.seeds import seed_or_secret, stream
 
@@ -64,6 +70,8 @@ def from_table(
     if not x.width:
         raise Refusal("No feature is left beside the target and the ids. Name a column to keep.")
 
+    remarks += remarks_on_stray_words(x)
+
     # Tables are often sorted by the target, so neither part keeps the file's order.
     order = stream(seed_or_secret(seed), "rows").permutation(table.height)
     test, train = order[:test_rows], order[test_rows:]
@@ -105,8 +113,6 @@ def _as_numbers(target: pl.Series, is_classification: bool) -> tuple[pl.Series, 
         return target.cast(pl.Int64), []
     if target.dtype.is_numeric():
         return target, []
-    if target.dtype.is_nested():
-        raise Refusal(f"The target {quoted(target.name)} holds lists. Choose another column.")
     text = target.cast(pl.String)
     classes = sorted(text.unique())
     if not is_classification or len(classes) > MOST_CLASSES:
@@ -125,7 +131,7 @@ def _is_id(column: pl.Series, target: pl.Series) -> bool:
         return True
     if column.len() < ENOUGH_TO_JUDGE or not is_mostly_distinct(column):
         return False
-    if column.dtype == pl.String:
+    if column.dtype == pl.String and not stray_words(column):
         # Longer texts are what a competition on text is about.
         return bool(np.median(column.drop_nulls().str.len_chars().to_numpy()) <= LONGEST_NAME)
     if not column.dtype.is_numeric():

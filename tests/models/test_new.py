@@ -119,6 +119,20 @@ def test_a_text_target_is_numbered_for_classification_and_refused_for_regression
     assert Contest(room, "a").staff_board("all")[0]["score"] > 0.9
 
 
+def test_a_stray_word_in_a_column_of_numbers_is_missing_and_reported(room, tmp_path):
+    table = houses()[["size", "price"]].astype({"size": object})
+    table.loc[50, "size"] = "about 90"
+
+    said = room.cli(
+        "new", "a", *own_files(tmp_path, table=table), "--target", "price", QUICK
+    ).stdout
+
+    files = written(room, "a", tmp_path)
+    sizes = np.r_[array(files, "X_train"), array(files, "X_test")]
+    assert (sizes.shape, np.isnan(sizes).sum()) == ((117, 1), 1)
+    assert "text such as 'about 90'" in said
+
+
 @pytest.mark.parametrize("ids", [[f"r{i}" for i in range(8)], list(range(1, 9))])
 def test_a_kaggle_solution_is_matched_to_the_features_by_id(room, tmp_path, ids):
     usage = ["Public"] * 3 + ["Private"] * 4 + ["Ignored"]

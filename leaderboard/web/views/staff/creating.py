@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from hidden_data.generated import TEST_ROWS, TRAINING_ROWS
@@ -12,6 +12,7 @@ from leaderboard.web.access import acting, as_course_staff
 from leaderboard.web.context import db
 from leaderboard.web.forms import (
     attached,
+    done,
     form_page,
     required_file,
     typed,
@@ -69,8 +70,8 @@ def page(course_id: int) -> ResponseReturnValue:
             with_references="no_references" not in request.form,
         )
         competition = set_up(db(), course, proposal, acting(member))
-        flash(" ".join([f"Created {proposal.slug}.", *proposal.dataset.remarks])[:LONGEST_MESSAGE])
-        return redirect(f"{request.script_root}/staff/c/{competition.slug}", 303)
+        message = " ".join([f"Created {proposal.slug}.", *proposal.dataset.remarks])
+        return done(message[:LONGEST_MESSAGE], url_for("dashboard.page", slug=competition.slug))
 
     return form_page(show, submit)
 

@@ -1,6 +1,6 @@
 """The references of a competition: add, hide and remove them."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.errors import Refusal
@@ -8,7 +8,7 @@ from hidden_data.truth import truth_of
 from leaderboard.reference_list import listed_references, unused_models
 from leaderboard.web.access import acting, as_staff
 from leaderboard.web.context import db
-from leaderboard.web.forms import form_page, required_file, typed
+from leaderboard.web.forms import done, form_page, required_file, typed
 from submissions.audit import Actor
 from submissions.datasets import recipe_of
 from submissions.models import Competition
@@ -40,8 +40,7 @@ def page(slug: str) -> ResponseReturnValue:
         )
 
     def submit() -> ResponseReturnValue:
-        flash(_change(competition, acting(member)))
-        return redirect(url_for(".page", slug=slug), 303)
+        return done(_change(competition, acting(member)), url_for(".page", slug=slug))
 
     return form_page(show, submit)
 
