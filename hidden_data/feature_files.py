@@ -39,6 +39,8 @@ def with_features(
             f"{x_train.name} has {train.width:,} columns and {x_test.name} has {test.width:,}. "
             "Give both the same features."
         )
+    _check_numbers_stay_numbers(train, test, x_test)
+    _check_numbers_stay_numbers(test, train, x_train)
     _check_labels_stay_hidden(hidden, known, test, x_test)
 
     remarks = [f"{labels.name}: {remark}" for remark in hidden.remarks]
@@ -109,6 +111,17 @@ def _table(content: bytes) -> pl.DataFrame:
         raise UnusableFile("The array has no rows. Save a row of features for each label.")
     values = array.reshape(len(array), prod(array.shape[1:])).astype(np.float64)
     return pl.from_numpy(values, [f"x{i}" for i in range(values.shape[1])], orient="row")
+
+
+def _check_numbers_stay_numbers(one: pl.DataFrame, other: pl.DataFrame, file: NamedFile) -> None:
+    for column in other.select(pl.col(pl.String)):
+        cells, twin = column.drop_nulls(), one.get_column(column.name, default=None)
+        is_all_words = cells.len() and not cells.cast(pl.Float64, strict=False).count()
+        if is_all_words and twin is not None and twin.dtype.is_numeric() and twin.count():
+            raise Refusal(
+                f"The column {quoted(column.name)} of {file.name} holds text such as "
+                f"{quoted(cells[0])}, and the other features have numbers there. Write both alike."
+            )
 
 
 def _check_labels_stay_hidden(

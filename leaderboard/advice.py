@@ -132,9 +132,9 @@ def _resolution(key: AnswerKey, references: Sequence[Vector], constant: Vector) 
     if share > TOO_COARSE:
         needed = _rough(rows * (share / FINE_ENOUGH) ** 2)
         yield Advice(
-            f"The test set is too small to rank a class: that difference is {share:.0%} of such an "
-            f"entry's error, so most teams will tie. About {needed} such rows would resolve "
-            f"{FINE_ENOUGH:.0%}.",
+            f"The test set is too small to rank a class: on {ranking_rows}, a difference must be "
+            f"about {share:.0%} of an entry's error to be real, so most teams will tie. About "
+            f"{needed} such rows would bring that to {FINE_ENOUGH:.0%}.",
             is_warning=True,
         )
 
@@ -174,7 +174,7 @@ def _about_the_formula(recipe: Mapping[str, Any]) -> Iterator[Advice]:
         yield Advice(
             "The lab challenge's answer is public: its formula is in errorbar's source. Use the "
             "secret challenge for anything that counts.",
-            is_warning=True,
+            is_warning=not recipe.get("is_demo"),
         )
     elif int(recipe["seed"]) < GUESSABLE_BELOW:
         yield Advice(

@@ -1,5 +1,6 @@
 """A sample class on the lab challenge. Its teams are real models, uploaded like anyone's."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -50,6 +51,7 @@ def sample_models() -> dict[str, list[Any]]:
 
 def create_demo(db: Session, course: Course, track: Track) -> Competition:
     by, dataset = Actor("demo"), generate("lab", seed=0)
+    dataset = replace(dataset, recipe={**(dataset.recipe or {}), "is_demo": True})
     settings = Settings(
         "The lab challenge", TASK, team_size=3, deadline=by.now + timedelta(days=14)
     )

@@ -179,6 +179,14 @@ def test_files_that_leak_or_do_not_match_are_refused(room, tmp_path, role, wrong
     assert message in room.cli("new", "a", *own_files(tmp_path, **parts), status=1).stderr
 
 
+def test_a_feature_with_units_in_only_one_file_is_refused(room, tmp_path):
+    parts = linear_parts(30)
+    parts["x_train"] = pd.DataFrame({"mass": parts["x_train"][:, 0], "age": 1})
+    parts["x_test"] = pd.DataFrame({"mass": [f"{i} kg" for i in range(30)], "age": 1})
+
+    assert "'0 kg'" in room.cli("new", "a", *own_files(tmp_path, **parts), status=1).stderr
+
+
 def test_two_sources_at_once_are_wrong_usage(room, tmp_path):
     options = own_files(tmp_path, labels=np.arange(20.0))
 
