@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 SE_DIGITS = 3
 DIGITS_WITHOUT_SE = 6
@@ -13,6 +14,7 @@ class Estimate:
     value: float
     se: float
 
+    @lru_cache(maxsize=8192)  # noqa: B019 (equal estimates round alike, and a board has many)
     def rounded(self) -> "Estimate":
         """Both figures at the standard error's third significant digit.
 
@@ -21,6 +23,7 @@ class Estimate:
         place = self._last_place()
         return Estimate(round(self.value, -place) + 0.0, round(self.se, -place))
 
+    @lru_cache(maxsize=8192)  # noqa: B019
     def texts(self) -> tuple[str, str]:
         """The value and the standard error, written to the same last digit."""
         shown, place = self.rounded(), self._last_place()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from grader.comparison import Summary, rank_ranges
@@ -55,23 +56,31 @@ class Entry:
         return document
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Board:
     metric: Metric
     entries: Sequence[Entry]
 
-    @property
+    @cached_property
     def teams(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind == "team"]
 
-    @property
+    @cached_property
     def references(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind == "reference"]
 
     def entry_of(self, team_id: int) -> Entry | None:
-        return next((entry for entry in self.entries if entry.team_id == team_id), None)
+        return self._by_team.get(team_id)
 
     def rounded(self) -> "Board":
+        return self._rounded
+
+    @cached_property
+    def _by_team(self) -> dict[int | None, Entry]:
+        return {entry.team_id: entry for entry in self.entries}
+
+    @cached_property
+    def _rounded(self) -> "Board":
         return Board(self.metric, [entry.rounded() for entry in self.entries])
 
     def as_json(self) -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, exists, null, select, true
+from sqlalchemy import ColumnElement, Select, bindparam, exists, null, select, true
 from sqlalchemy.orm import Session
 
 from grader.metrics import metric_named
@@ -76,9 +77,13 @@ def history_of(db: Session, competition: Competition, team: Team) -> History:
 def own_uploads(
     db: Session, competition: Competition, team: Team, only: int | None = None
 ) -> list[OwnUpload]:
-    query = _with_results(competition).where(Submission.team_id == team.id)
-    if only is not None:
-        query = query.where(Submission.id == only)
+    is_revealed = competition.revealed_at is not None
+    query = _with_results(
+        "live" if is_revealed else competition.settings.feedback,
+        has_final=is_revealed and competition.private_rows > 0,
+        is_one=only is not None,
+    )
+    rows = db.execute(query, {"team": team.id, "version": competition.version_id, "id": only})
     hidden: Status = "sealed" if competition.settings.feedback == "sealed" else "withheld"
     return [
         OwnUpload(
@@ -96,18 +101,20 @@ def own_uploads(
             score=_rounded(score, se) if is_visible else None,
             final_score=_rounded(final, final_se),
         )
-        for upload, is_visible, problem, score, se, final, final_se in db.execute(query)
+        for upload, is_visible, problem, score, se, final, final_se in rows
     ]
 
 
-def _with_results(competition: Competition) -> Select[Any, Any, Any, Any, Any, Any, Any]:
+@cache
+def _with_results(
+    feedback: str, has_final: bool, is_one: bool
+) -> Select[Any, Any, Any, Any, Any, Any, Any]:
     # Before the reveal, the private columns are not even read.
-    is_final = competition.revealed_at and competition.private_rows
-    final, final_se = (Result.final_score, Result.final_se) if is_final else (null(), null())
+    final, final_se = (Result.final_score, Result.final_se) if has_final else (null(), null())
     return (
         select(
             Submission,
-            _is_visible(competition),
+            _is_visible(feedback),
             Result.problem,
             Result.public_score,
             Result.public_se,
@@ -115,18 +122,17 @@ def _with_results(competition: Competition) -> Select[Any, Any, Any, Any, Any, A
             final_se,
         )
         .join(Result)
-        .where(Result.version_id == competition.version_id)
+        .where(Submission.team_id == bindparam("team"), Result.version_id == bindparam("version"))
+        .where(Submission.id == bindparam("id") if is_one else true())
         .order_by(Submission.received_at, Submission.id)
     )
 
 
-def _is_visible(competition: Competition) -> ColumnElement[bool]:
-    if competition.revealed_at or competition.settings.feedback == "live":
+def _is_visible(feedback: str) -> ColumnElement[bool]:
+    if feedback == "live":
         return true()
     is_published = exists().where(CheckpointEntry.submission_id == Submission.id)
-    if competition.settings.feedback == "ladder":
-        return Result.released.is_(True) | is_published
-    return is_published
+    return Result.released.is_(True) | is_published if feedback == "ladder" else is_published
 
 
 def _rounded(value: float | None, se: float | None) -> Estimate | None:

@@ -19,8 +19,10 @@ from submissions.models import Competition
 Stage = Literal["live", "sealed", "checkpoint", "final"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class StudentBoard:
+    """Equal across revisions that leave the board as it was, so that it is drawn only once."""
+
     stage: Stage
     rows: int
     """How many test rows the scores rest on."""
@@ -28,13 +30,13 @@ class StudentBoard:
     """Every entry, so that a team below the cut can be told its own place."""
     top: int
     checkpoint: str | None
-    checkpoints: list[tuple[int, str]]
+    checkpoints: tuple[tuple[int, str], ...]
 
     @cached_property
     def shown(self) -> Board:
-        entries = [
-            entry for entry in self.whole.entries if not self.top or (entry.rank or 0) <= self.top
-        ]
+        if not self.top:
+            return self.whole
+        entries = [entry for entry in self.whole.entries if (entry.rank or 0) <= self.top]
         return replace(self.whole, entries=entries)
 
     def as_json(self) -> dict[str, Any]:
@@ -79,5 +81,5 @@ def student_board(db: Session, competition: Competition, view: str = "") -> Stud
         board.rounded(),
         settings.board_top,
         checkpoint.name if checkpoint else None,
-        [(each.id, each.name) for each in published.values()],
+        tuple((each.id, each.name) for each in published.values()),
     )

@@ -1,11 +1,21 @@
 """Which of a team's uploads counts: its pick, or else the one that the rule chooses."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, ScalarSelect, Select, SQLColumnExpression, case, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    SQLColumnExpression,
+    bindparam,
+    case,
+    func,
+    select,
+    true,
+)
 from sqlalchemy.orm import Session, aliased
 
 from grader.errors import Refusal
@@ -28,6 +38,23 @@ class Scope:
     until: datetime | None = None
 
 
+@dataclass(frozen=True)
+class _Rule:
+    """All that the queries here depend on, so that each is built once."""
+
+    scope: Scope
+    sign: int
+    max_picks: int
+    latest_counts: bool
+    is_ladder: bool
+
+    @classmethod
+    def of(cls, competition: Competition, metric: Metric, scope: Scope) -> "_Rule":
+        settings = competition.settings
+        is_ladder = settings.feedback == "ladder"
+        return cls(scope, metric.sign, settings.max_picks, settings.latest_counts, is_ladder)
+
+
 @dataclass(frozen=True, slots=True)
 class Counted:
     team_id: int
@@ -36,19 +63,20 @@ class Counted:
     hidden: bool
     submission_id: int
     predictions_sha256: str
+    received_at: datetime
 
 
 def counted_uploads(
-    db: Session, competition: Competition, metric: Metric, scope: Scope
+    db: Session,
+    competition: Competition,
+    metric: Metric,
+    scope: Scope,
+    team_ids: Collection[int] | None = None,
 ) -> list[Counted]:
     """One for each team that has any, earliest first."""
-    upload = aliased(Submission)
-    rows = db.execute(
-        select(Team.id, Team.codename, Team.is_reference, Team.hidden)
-        .add_columns(upload.id, upload.predictions_sha256)
-        .join(upload, upload.id == _counted_id(competition, metric, scope))
-        .where(Team.competition_id == competition.id, ~Team.disqualified)
-        .order_by(upload.received_at, upload.id)
+    query = _counted(_Rule.of(competition, metric, scope), for_all_teams=team_ids is None)
+    rows = db.connection().execute(
+        query, {"competition": competition.id, "teams": list(team_ids or ())}
     )
     return [Counted(*row) for row in rows]
 
@@ -56,12 +84,38 @@ def counted_uploads(
 def counted_id_of(
     db: Session, competition: Competition, metric: Metric, scope: Scope, team: Team
 ) -> int | None:
-    counted = select(Team.id, _counted_id(competition, metric, scope)).where(Team.id == team.id)
-    return db.execute(counted).one()[1]
+    counted = counted_uploads(db, competition, metric, scope, [team.id])
+    return counted[0].submission_id if counted else None
+
+
+def in_order_of_preference(
+    db: Session, competition: Competition, metric: Metric, scope: Scope
+) -> Sequence[int]:
+    """All uploads' ids. Among any of one team's, the first is the one that would count."""
+    uploads = _by_preference(_Rule.of(competition, metric, scope))
+    return db.scalars(uploads.where(Team.competition_id == competition.id)).all()
+
+
+def newest_upload_id(db: Session, competition: Competition) -> int:
+    uploads = select(func.max(Submission.id)).join(Team)
+    return db.scalar(uploads.where(Team.competition_id == competition.id)) or 0
+
+
+# As a subquery, so that the database starts from the few new uploads and not from every team.
+_ITS_COMPETITION = select(Team.competition_id).filter_by(id=Submission.team_id).scalar_subquery()
+_UPLOADS_AFTER = select(Submission.id, Submission.team_id).where(
+    Submission.id > bindparam("after"), bindparam("competition") == _ITS_COMPETITION
+)
+
+
+def uploads_after(db: Session, competition: Competition, submission_id: int) -> dict[int, int]:
+    """The team of each later upload. The lock makes a competition's ids commit in order."""
+    later = {"after": submission_id, "competition": competition.id}
+    return dict(db.connection().execute(_UPLOADS_AFTER, later).all())
 
 
 def picks_of(db: Session, competition: Competition, team: Team) -> Sequence[int]:
-    return db.scalars(_picks(competition, team.id)).all()
+    return db.scalars(_own_picks(competition.settings.max_picks), {"team": team.id}).all()
 
 
 def set_pick(
@@ -92,36 +146,60 @@ def set_pick(
     submission.picked = picked
 
 
-def _picks(competition: Competition, team_id: int | SQLColumnExpression[int]) -> Select[int]:
+@lru_cache(maxsize=64)
+def _counted(rule: _Rule, for_all_teams: bool) -> Select[int, str, bool, bool, int, str, datetime]:
+    upload = aliased(Submission)
+    its_id = _by_preference(rule).limit(1).correlate(Team).scalar_subquery()
+    query = (
+        select(
+            Team.id,
+            Team.codename,
+            Team.is_reference,
+            Team.hidden,
+            upload.id,
+            upload.predictions_sha256,
+            upload.received_at,
+        )
+        .join(upload, upload.id == its_id)
+        .where(Team.competition_id == bindparam("competition"), ~Team.disqualified)
+        .order_by(upload.received_at, upload.id)
+    )
+    return query if for_all_teams else query.where(Team.id.in_(bindparam("teams")))
+
+
+@lru_cache(maxsize=8)
+def _own_picks(most: int) -> Select[int]:
+    return _picks(most, bindparam("team"))
+
+
+def _picks(most: int, team_id: SQLColumnExpression[int]) -> Select[int]:
     """If staff lower the number of picks, a team's latest ones stand."""
     pick = aliased(Submission)
     return (
         select(pick.id)
         .where(pick.team_id == team_id, pick.picked, ~pick.voided)
         .order_by(pick.id.desc())
-        .limit(competition.settings.max_picks)
+        .limit(most)
         .correlate_except(pick)
     )
 
 
-def _counted_id(competition: Competition, metric: Metric, scope: Scope) -> ScalarSelect[int]:
-    settings = competition.settings
-    is_pick = case(
-        (Submission.picked, Submission.id.in_(_picks(competition, Submission.team_id))), else_=False
-    )
+def _by_preference(rule: _Rule) -> Select[int]:
+    scope, picks = rule.scope, _picks(rule.max_picks, Submission.team_id)
+    is_pick = case((Submission.picked, Submission.id.in_(picks)), else_=False)
     pick_score = Result.final_score if scope.final else Result.public_score
     order: list[ColumnElement[Any]] = [
         is_pick.desc(),
-        case((is_pick, metric.sign * pick_score), else_=0),
+        case((is_pick, rule.sign * pick_score), else_=0),
     ]
-    if settings.latest_counts:
+    if rule.latest_counts:
         order += [Submission.received_at.desc(), Submission.id.desc()]
     else:
         # Marking a withheld upload as the best would tell the team its score.
-        is_shown = Result.released.is_(True) if settings.feedback == "ladder" else true()
+        is_shown = Result.released.is_(True) if rule.is_ladder else true()
         order += [
             case((is_shown, 0), else_=1),
-            case((is_shown, metric.sign * Result.public_score), else_=-Submission.id),
+            case((is_shown, rule.sign * Result.public_score), else_=-Submission.id),
             Submission.received_at.asc(),
             Submission.id.asc(),
         ]
@@ -138,4 +216,4 @@ def _counted_id(competition: Competition, metric: Metric, scope: Scope) -> Scala
     if scope.checkpoint_id:
         frozen = select(CheckpointEntry.submission_id).filter_by(checkpoint_id=scope.checkpoint_id)
         uploads = uploads.where(Team.is_reference | Submission.id.in_(frozen))
-    return uploads.order_by(*order).limit(1).correlate(Team).scalar_subquery()
+    return uploads.order_by(*order)

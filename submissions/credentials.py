@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from threading import BoundedSemaphore
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
 from werkzeug.security import check_password_hash, generate_password_hash
 
@@ -28,6 +28,8 @@ DEAD_LINK = "This link has been used or has expired. Ask your instructor for a n
 
 # Each scrypt hash takes 32 MB, and a whole class signs in at once.
 _hashing = BoundedSemaphore(min(os.cpu_count() or 1, 8))
+
+_TOKEN_OWNER = select(Member).join(ApiToken).where(ApiToken.secret_hash == bindparam("hash"))
 
 
 def hash_password(password: str) -> str:
@@ -98,7 +100,7 @@ def new_token(db: Session, member: Member, now: datetime) -> str:
 
 
 def token_owner(db: Session, token: str) -> Member | None:
-    return db.scalar(select(Member).join(ApiToken).where(ApiToken.secret_hash == _hash(token)))
+    return db.scalar(_TOKEN_OWNER, {"hash": _hash(token)})
 
 
 def tokens_of(db: Session, member: Member) -> Sequence[ApiToken]:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, cast
+from typing import Any
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal
 from grader.metrics import metric_named
 from grader.precision import Estimate
 from submissions.audit import Actor, record
-from submissions.counting import Scope, _counted_id
+from submissions.counting import Scope, in_order_of_preference
 from submissions.limits import deadline_for, is_late
 from submissions.locking import lock
 from submissions.models import (
@@ -55,7 +55,9 @@ def work_of(db: Session, competition: Competition, teams: Sequence[Team]) -> lis
         .where(Result.version_id == competition.version_id)
         .order_by(Submission.id)
     ).all()
-    place = {each: index for index, each in enumerate(db.scalars(_by_preference(competition)))}
+    metric, scope = metric_named(competition.metric_name), Scope(competition.version_id, final=True)
+    preferred = in_order_of_preference(db, competition, metric, scope)
+    place = {each: index for index, each in enumerate(preferred)}
     return [
         _as_work(competition, team_with[upload.team_id], upload)
         for upload in sorted(uploads, key=lambda upload: place.get(upload.id, len(place)))
@@ -103,14 +105,6 @@ def clear_override(
     if existed := _delete_override(db, competition, subject):
         _record(db, by, competition, "Removed the override of a grade", subject)
     return existed
-
-
-def _by_preference(competition: Competition) -> Select[int]:
-    """The board's own query, without its limit of one upload a team."""
-    scope = Scope(competition.version_id, final=True)
-    counted = _counted_id(competition, metric_named(competition.metric_name), scope)
-    uploads = cast("Select[int]", counted.element)
-    return uploads.limit(None).where(Team.competition_id == competition.id)
 
 
 def _as_work(competition: Competition, team: Team, upload: Any) -> Work:

@@ -17,7 +17,7 @@ from submissions.blobs import sha256_of, store_blob
 from submissions.datasets import expectation_for
 from submissions.ladder import climb
 from submissions.limits import check_open, spend_attempt
-from submissions.locking import lock
+from submissions.locking import lock_for_upload
 from submissions.models import Competition, Member, RefusedUpload, Result, Submission, Team
 from submissions.text import one_line, printable
 
@@ -55,15 +55,18 @@ def accept(
 ) -> Accepted:
     """A student's upload, under the deadline and the limits."""
     sha256 = sha256_of(upload.file.content)
-    # A retry must find its receipt even after the deadline or the last attempt.
-    if earlier := same_file(db, team, sha256):
-        return Accepted(earlier, is_repeat=True)
-    check_open(competition, team, upload.received_at)
-    if competition.settings.code_required and not upload.code:
-        raise UnusableFile("This competition needs your code too. Attach it and upload again.")
-    predictions = check_file(db, competition, upload.file.content)
+    try:
+        check_open(competition, team, upload.received_at)
+        if competition.settings.code_required and not upload.code:
+            raise UnusableFile("This competition needs your code too. Attach it and upload again.")
+        predictions = check_file(db, competition, upload.file.content)
+    except Refusal:
+        # A retry must find its receipt even after the deadline.
+        if earlier := same_file(db, team, sha256):
+            return Accepted(earlier, is_repeat=True)
+        raise
 
-    lock(db, competition, team)
+    lock_for_upload(db, competition, team)
     if earlier := same_file(db, team, sha256):
         return Accepted(earlier, is_repeat=True)
     check_open(competition, team, upload.received_at)

@@ -12,7 +12,8 @@ _NEXT_REVISION = (
     update(Competition)
     .where(Competition.uid == bindparam("its_uid"), Competition.id == bindparam("its_id"))
     .where(Competition.course_id == _ITS_COURSE.scalar_subquery())
-    .values(revision=Competition.revision + 1)
+    .values(revision=Competition.revision + 1, edition=Competition.edition + bindparam("step"))
+    .returning(Competition.edition)
 )
 _RELOAD = {
     model: select(model).filter_by(id=bindparam("id")).execution_options(populate_existing=True)
@@ -22,10 +23,30 @@ _RELOAD = {
 
 def lock(db: Session, competition: Competition, *teams: Team) -> None:
     """Wait for other writers, mark cached boards stale, and reload what may have changed."""
+    _advance(db, competition, edition_step=1)
+    _reload(db, competition, *teams)
+
+
+def lock_for_upload(db: Session, competition: Competition, team: Team) -> None:
+    """Like `lock`, for a transaction that only adds an upload to this team."""
+    edition = _advance(db, competition, edition_step=0)
+    # Within an edition, only a teammate's upload can have changed either: by using an attempt.
+    if edition != competition.edition or team.extra_attempts:
+        _reload(db, competition, team)
+    else:
+        db.expire(competition, ["revision"])
+
+
+def _advance(db: Session, competition: Competition, edition_step: int) -> int:
     db.flush()
     row = {"its_id": competition.id, "its_uid": competition.uid, "course": competition.course_id}
-    if not db.connection().execute(_NEXT_REVISION, row).rowcount:
+    edition = db.connection().scalar(_NEXT_REVISION, row | {"step": edition_step})
+    if edition is None:
         raise NotFound("This competition has been deleted.")
+    return edition
+
+
+def _reload(db: Session, competition: Competition, *teams: Team) -> None:
     db.scalar(_RELOAD[Competition], {"id": competition.id})
     for team in teams:
         if db.scalar(_RELOAD[Team], {"id": team.id}) is None:

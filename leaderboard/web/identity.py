@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from flask import Flask, session
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from leaderboard.web.context import db
 from submissions.models import Member
+
+_MEMBER = select(Member).filter_by(id=bindparam("id"))
 
 
 class Person(UserMixin):  # type: ignore[misc]
@@ -55,6 +57,6 @@ def _claim(member: Member) -> str:
 def _load(claimed: str) -> Person | None:
     claims = claimed.split()
     ids = [int(claim.partition(":")[0]) for claim in claims]
-    members = db().scalars(select(Member).where(Member.id.in_(ids)).order_by(Member.id))
-    valid = [member for member in members if _claim(member) in claims]
+    members = (db().scalar(_MEMBER, {"id": each}) for each in sorted(ids))
+    valid = [member for member in members if member and _claim(member) in claims]
     return Person(valid) if valid else None

@@ -34,6 +34,8 @@ class Competition(Base):
     """That version's metric, repeated here so that pages need not touch the version."""
     revision: Mapped[int] = mapped_column(default=0)
     """Goes up with every change that a board could show."""
+    edition: Mapped[int] = mapped_column(default=0)
+    """Goes up likewise, except for a student's upload, which concerns one team alone."""
 
 
 class StoredDataset(Base):

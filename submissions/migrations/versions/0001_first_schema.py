@@ -69,6 +69,7 @@ def upgrade() -> None:
         sa.Column("version_id", sa.Integer(), nullable=False),
         sa.Column("metric_name", sa.String(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("edition", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["course_id"], ["courses.id"], name="fk_competitions_course_id", ondelete="CASCADE"
         ),
