@@ -1,6 +1,6 @@
 """Erases one student."""
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal
@@ -8,7 +8,7 @@ from submissions.audit import Actor, record
 from submissions.blobs import delete_unused_blobs
 from submissions.competitions import competitions_of
 from submissions.locking import lock
-from submissions.models import Member, Submission
+from submissions.models import Member, ReportPage, Submission
 from submissions.teams import team_of
 
 
@@ -22,6 +22,7 @@ def erase_student(db: Session, member: Member, by: Actor) -> None:
         raise Refusal("Only students can be erased. Remove staff on the course's page.")
     for competition in competitions_of(db, [member.course_id]):
         lock(db, competition)
+        db.execute(delete(ReportPage).filter_by(competition_id=competition.id))
         team = team_of(db, competition, member)
         if team and team.members == [member]:
             db.delete(team)

@@ -40,6 +40,7 @@ TABLE = [
         STAFF,
         """
         dashboard.page comparing.page integrity.page importing.page importing.board
+        round_up.page references.page
         grades.page grades.download grades.for_lms grades.override
         teams.page teams.one teams.extend teams.grant_attempts teams.rename teams.move teams.void
         teams.file teams.all_files course.page course.audit students.page students.one students.link
@@ -53,9 +54,11 @@ TABLE = [
         settings.remove_checkpoint teams.disqualify importing.autograder
         course.renew_code course.add_staff course.remove_staff
         students.page:POST students.add students.all_links students.export students.erase
-        students.admission
+        students.admission creating.page
         """,
     ),
+    # For students, after the reveal, as is the round-up.
+    (set(), "diagnosis.page"),
     (INSTRUCTOR | {"other instructor"}, "course.start"),
 ]
 ALLOWED = {route: roles for roles, routes in TABLE for route in routes.split()}
@@ -111,7 +114,8 @@ def test_the_table_names_only_routes_that_exist(room):
 
 
 @pytest.mark.parametrize("role", ROLES)
-def test_each_role_reaches_its_own_routes_and_no_others(room, contest, student, role):
+def test_each_role_reaches_its_own_routes_and_no_others(room, contest, student, role, monkeypatch):
+    monkeypatch.setattr("leaderboard.report.launching.launch", lambda *_: None)
     routes = requests_to_every_route(room, contest, student)
     browser, wrong = browser_for(role, room, contest, student), []
 
