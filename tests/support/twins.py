@@ -4,6 +4,7 @@ import io
 import random
 import re
 import zipfile
+from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -50,7 +51,11 @@ def identity_of(codename):
 @contextmanager
 def played(home, labels, is_public=IS_PUBLIC, **settings):
     """The clock and all secrets run the same way each time."""
-    ticks, secrets = count(), random.Random(0)
+    ticks, streams = count(), defaultdict(lambda: random.Random(0))
+
+    def urandom(size):
+        # One stream for each size: SQLAlchemy draws bytes too, but only until its caches are warm.
+        return streams[size].randbytes(size)
 
     class Clock(datetime):
         @classmethod
@@ -60,8 +65,8 @@ def played(home, labels, is_public=IS_PUBLIC, **settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("submissions.clock.datetime", Clock)
         patch.setattr("time.time", START.timestamp)
-        patch.setattr("os.urandom", secrets.randbytes)
-        patch.setattr("random._urandom", secrets.randbytes)
+        patch.setattr("os.urandom", urandom)
+        patch.setattr("random._urandom", urandom)
         with Classroom(home) as room:
             dataset = replace(
                 GENERATED,
@@ -76,7 +81,7 @@ def played(home, labels, is_public=IS_PUBLIC, **settings):
                 # The uid keys the caches. Were it the same, one class would answer for both.
                 patch.setattr("random._urandom", random.Random(str(home)).randbytes)
                 set_up(db, course, Proposal("quiz", rules, dataset, with_references=False), Actor())
-                patch.setattr("random._urandom", secrets.randbytes)
+                patch.setattr("random._urandom", urandom)
             yield Play(room)
 
 
