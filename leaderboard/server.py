@@ -1,5 +1,6 @@
 """Runs the site on granian."""
 
+import os
 import socket
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,6 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 
 from grader.errors import Refusal
-from submissions.instance import Instance
 
 # A thread waits while its upload trickles in, so each connection must be able to have one.
 # They start only when needed.
@@ -32,9 +32,11 @@ def address_of(host: str, port: int) -> str:
     return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
 
 
-def serve(instance: Instance, host: str, port: int, workers: int) -> None:
-    # Workers must not inherit open database connections.
-    instance.engine.dispose()
+def serve(home: Path, database_url: str | None, host: str, port: int, workers: int) -> None:
+    # For the workers. BLAS threads would spin after each board, on the cores that serve requests,
+    # and glibc would keep a pool of freed memory for each thread.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     server = Granian(
         "errorbar",
         address=str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0]),
@@ -50,11 +52,12 @@ def serve(instance: Instance, host: str, port: int, workers: int) -> None:
     )
     # Granian's own loader puts the working directory first on the path, where a course's
     # grader.py or submissions/ would shadow our packages.
-    loader = partial(_load_app, instance.home, instance.database_url)
+    loader = partial(_load_app, home, database_url)
     server.serve(target_loader=loader, wrap_loader=False)
 
 
-def _load_app(home: Path, database_url: str) -> Any:
+def _load_app(home: Path, database_url: str | None) -> Any:
     from leaderboard.web import create_app
+    from submissions.instance import Instance
 
     return create_app(Instance(home, database_url))

@@ -1,7 +1,7 @@
 """Opens the instance that the command line names."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import click
@@ -15,9 +15,12 @@ from submissions.instance import Instance
 from submissions.models import Competition
 
 
+def opened_instance() -> AbstractContextManager[Instance]:
+    return instance_at(click.get_current_context().find_root().params["home"])
+
+
 @contextmanager
-def opened_instance() -> Iterator[Instance]:
-    home = click.get_current_context().find_root().params["home"]
+def instance_at(home: Path | None) -> Iterator[Instance]:
     try:
         instance = Instance.from_environment(home)
         try:

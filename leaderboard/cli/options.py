@@ -29,9 +29,6 @@ paths_argument = click.argument(
     "paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
 )
 course_option = click.option("--course", help="The course's name. Not needed if there is only one.")
-port_option = click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 is any."
-)
 yes_option = click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
 
 

@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from leaderboard.cli.options import port_option
+from leaderboard.cli.commands.serve import port_option
 from leaderboard.cli.output import say, track
 from leaderboard.server import address_of, free_port, serve
 from submissions.audit import Actor
@@ -46,4 +46,5 @@ def command(port: int) -> None:
             f"Commands reach this class with --home {home}",
             "Ctrl+C stops the demo and deletes it.",
         )
-        serve(instance, HOST, port, workers=1)
+        instance.engine.dispose()
+        serve(instance.home, None, HOST, port, workers=1)
