@@ -35,13 +35,17 @@ def board_table(board: Board) -> Markup:
     )
 
 
-def highlight(table: Markup, codename: str) -> Markup:
-    """Mark the reader's own row in a shared table. Users' text is escaped, so it cannot match.
+def highlighted(table: bytes, codename: str) -> list[bytes | memoryview]:
+    """A shared table in pieces, with the reader's row marked. Escaped text cannot match the row.
 
     Rows carry no team id: ids follow the order of enrolment, which is often the alphabet's.
     """
-    row = f'<tr data-name="{escape(codename)}"'
-    return Markup(str(table).replace(row, f'{row} aria-current="true"', 1))
+    row = f'<tr data-name="{escape(codename)}"'.encode()
+    start = table.find(row) if codename else -1
+    if start < 0:
+        return [table]
+    whole, end = memoryview(table), start + len(row)
+    return [whole[:end], b' aria-current="true"', whole[end:]]
 
 
 def progress_chart(board: Board, uploads: Sequence[OwnUpload]) -> Markup:

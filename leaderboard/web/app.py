@@ -7,7 +7,7 @@ from flask_wtf import CSRFProtect
 from werkzeug.routing import IntegerConverter
 
 from grader.reading import MAX_UPLOAD_BYTES
-from leaderboard.web import context, errors, identity, logs, proxy, templating, views
+from leaderboard.web import context, errors, identity, kept_pages, logs, proxy, templating, views
 from submissions.blobs import sha256_of
 from submissions.clock import utc_now
 from submissions.instance import Instance
@@ -54,6 +54,7 @@ def create_app(instance: Instance | None = None) -> Flask:
     errors.install(app)
     templating.install(app)
     logs.install(app)
+    kept_pages.install(app, instance.engine)
     proxy.install(app)
     app.before_request(_receive_body)
     app.after_request(_add_security_headers)
