@@ -1,6 +1,7 @@
 """The array types that every layer shares, and the one form in which they are stored."""
 
 import io
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,16 @@ def from_npy(content: bytes) -> NDArray[Any]:
     """Load bytes that `to_npy` wrote. Users' files go through `grader.reading`."""
     array: NDArray[Any] = np.load(io.BytesIO(content), allow_pickle=False)
     return array
+
+
+def vector_to_npy(vector: Vector) -> bytes:
+    """What `to_npy` writes for a float64 vector, without composing the header each time."""
+    return _vector_header(vector.size) + vector.astype("<f8", copy=False).tobytes()
+
+
+@lru_cache(maxsize=16)
+def _vector_header(rows: int) -> bytes:
+    return to_npy(np.zeros(rows, "<f8"))[: -8 * rows]
 
 
 def vector_from_npy(content: bytes) -> Vector:

@@ -7,7 +7,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 from sqlalchemy.orm import Session
 
-from grader.arrays import Vector, from_npy, to_npy
+from grader.arrays import Vector, from_npy, to_npy, vector_to_npy
 from grader.errors import UnusableFile
 from grader.metrics import metric_named
 from hidden_data.split import AnswerKey
@@ -24,7 +24,7 @@ def store_version(
     version = ScoringVersion(
         competition_id=competition.id,
         metric_name=key.metric.name,
-        labels_sha256=store_blob(db, to_npy(key.labels.astype("<f8"))),
+        labels_sha256=store_blob(db, vector_to_npy(key.labels)),
         split_sha256=store_blob(db, to_npy(split.astype(np.int8))),
         previous_id=previous_id,
     )

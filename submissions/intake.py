@@ -7,7 +7,7 @@ from math import isfinite
 from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.orm import Session
 
-from grader.arrays import to_npy
+from grader.arrays import vector_to_npy
 from grader.errors import Refusal, TooLarge, UnusableFile
 from grader.metrics import metric_named
 from grader.reading import MAX_UPLOAD_BYTES, Predictions, read_predictions
@@ -16,7 +16,7 @@ from submissions.answer_keys import answer_key, result_values
 from submissions.blobs import sha256_of, store_blob
 from submissions.datasets import expectation_for
 from submissions.ladder import climb
-from submissions.limits import check_open, spend_attempt
+from submissions.limits import allowance, check_open, spend_attempt
 from submissions.locking import lock_for_upload
 from submissions.models import Competition, Member, RefusedUpload, Result, Submission, Team
 from submissions.text import one_line, printable
@@ -25,10 +25,11 @@ LONGEST_NOTE = 500
 REFUSALS_KEPT = 20
 
 _FIRST_COPY = (
-    select(Submission)
+    select(Submission.id)
     .filter_by(team_id=bindparam("team"), file_sha256=bindparam("sha256"))
     .order_by(Submission.id)
 )
+_NEW_SUBMISSION = insert(Submission).returning(Submission.id)
 _NEW_RESULT = insert(Result)
 
 
@@ -46,8 +47,9 @@ class Upload:
 
 @dataclass(frozen=True)
 class Accepted:
-    submission: Submission
+    submission_id: int
     is_repeat: bool
+    attempts_left: int | None
 
 
 def accept(
@@ -55,6 +57,13 @@ def accept(
 ) -> Accepted:
     """A student's upload, under the deadline and the limits."""
     sha256 = sha256_of(upload.file.content)
+
+    def first_receipt() -> Accepted | None:
+        earlier = db.connection().scalar(_FIRST_COPY, {"team": team.id, "sha256": sha256})
+        if earlier is None:
+            return None
+        return Accepted(earlier, True, allowance(db, competition, team, upload.received_at).left)
+
     try:
         check_open(competition, team, upload.received_at)
         if competition.settings.code_required and not upload.code:
@@ -62,17 +71,17 @@ def accept(
         predictions = check_file(db, competition, upload.file.content)
     except Refusal:
         # A retry must find its receipt even after the deadline.
-        if earlier := same_file(db, team, sha256):
-            return Accepted(earlier, is_repeat=True)
+        if repeat := first_receipt():
+            return repeat
         raise
 
     lock_for_upload(db, competition, team)
-    if earlier := same_file(db, team, sha256):
-        return Accepted(earlier, is_repeat=True)
+    if repeat := first_receipt():
+        return repeat
     check_open(competition, team, upload.received_at)
-    spend_attempt(db, competition, team, upload.received_at)
-    submission = store(db, competition, team, upload, predictions, "upload", sender, sha256)
-    return Accepted(submission, is_repeat=False)
+    left = spend_attempt(db, competition, team, upload.received_at)
+    submission_id = store(db, competition, team, upload, predictions, "upload", sender, sha256)
+    return Accepted(submission_id, False, left)
 
 
 def check_file(db: Session, competition: Competition, content: bytes) -> Predictions:
@@ -80,10 +89,6 @@ def check_file(db: Session, competition: Competition, content: bytes) -> Predict
     predictions = read_predictions(content, expectation_for(db, competition))
     metric_named(competition.metric_name).check_predictions(predictions.values)
     return predictions
-
-
-def same_file(db: Session, team: Team, sha256: str) -> Submission | None:
-    return db.scalar(_FIRST_COPY, {"team": team.id, "sha256": sha256})
 
 
 def store(
@@ -95,37 +100,36 @@ def store(
     origin: str,
     sender: Member | None = None,
     sha256: str | None = None,
-) -> Submission:
-    """Add a checked file with its result. Hold the lock, so that no regrade can miss it."""
+) -> int:
+    """Add a checked file with its result, and give its id. Hold the lock, for regrades' sake."""
     if upload.claimed_score is not None and not isfinite(upload.claimed_score):
         raise Refusal("Give your estimate as a number, or leave it out.")
-    submission = Submission(
-        team_id=team.id,
-        sender_id=sender.id if sender else None,
-        received_at=upload.received_at,
-        origin=origin,
-        filename=_safe_name(upload.file.name),
-        remarks=list(predictions.remarks),
-        note=one_line(upload.note, "note", LONGEST_NOTE),
-        claimed_score=upload.claimed_score,
-        flagged_late=upload.flagged_late,
-    )
+    row = {
+        "team_id": team.id,
+        "sender_id": sender.id if sender else None,
+        "received_at": upload.received_at,
+        "origin": origin,
+        "filename": _safe_name(upload.file.name),
+        "remarks": list(predictions.remarks),
+        "note": one_line(upload.note, "note", LONGEST_NOTE),
+        "claimed_score": upload.claimed_score,
+        "flagged_late": upload.flagged_late,
+    }
     if upload.code:
         if len(upload.code.content) > MAX_UPLOAD_BYTES:
             raise TooLarge(f"The code is over the limit of {MAX_UPLOAD_BYTES >> 20} MB.")
-        submission.code_filename = _safe_name(upload.code.name)
-        submission.code_sha256 = store_blob(db, upload.code.content)
-    submission.file_sha256 = store_blob(db, upload.file.content, sha256)
-    as_read = to_npy(predictions.values.astype("<f8", copy=False))
-    is_clean = as_read == upload.file.content
-    submission.predictions_sha256 = submission.file_sha256 if is_clean else store_blob(db, as_read)
-    db.add(submission)
-    db.flush()
+        row["code_filename"] = _safe_name(upload.code.name)
+        row["code_sha256"] = store_blob(db, upload.code.content)
+    row["file_sha256"] = row["predictions_sha256"] = store_blob(db, upload.file.content, sha256)
+    if (as_read := vector_to_npy(predictions.values)) != upload.file.content:
+        row["predictions_sha256"] = store_blob(db, as_read)
+    # Not as objects: other uploads are waiting for the lock, and that takes twice as long.
+    submission_id = db.connection().scalars(_NEW_SUBMISSION, row).one()
     result = result_values(answer_key(db, competition), predictions.values)
-    result |= {"submission_id": submission.id, "version_id": competition.version_id}
+    result |= {"submission_id": submission_id, "version_id": competition.version_id}
     db.connection().execute(_NEW_RESULT, result)
     climb(db, competition, competition.version_id, team.id)
-    return submission
+    return submission_id
 
 
 def note_refusal(db: Session, team: Team, sender: Member, upload: Upload, reason: str) -> None:

@@ -106,14 +106,15 @@ def allowance(db: Session, competition: Competition, team: Team, now: datetime) 
     )
 
 
-def spend_attempt(db: Session, competition: Competition, team: Team, now: datetime) -> None:
-    """Call it under the lock, or two uploads could both take the last attempt."""
+def spend_attempt(db: Session, competition: Competition, team: Team, now: datetime) -> int | None:
+    """Gives the attempts left. Hold the lock, or two uploads could both take the last one."""
     settings, attempts = competition.settings, allowance(db, competition, team, now)
-    if attempts.regular != 0:
-        return
-    if attempts.extra:
-        team.extra_attempts -= 1
-        return
+    if attempts.left is None:
+        return None
+    if attempts.left:
+        if not attempts.regular:
+            team.extra_attempts -= 1
+        return attempts.left - 1
     message = (
         f"Your team has used all {settings.total_limit} of its uploads."
         if attempts.in_all == 0

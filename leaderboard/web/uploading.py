@@ -1,5 +1,9 @@
 """One way from a multipart request to a receipt, for the form and the API."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
 from flask import g
 
 from grader.errors import Refusal
@@ -9,6 +13,25 @@ from leaderboard.web.forms import attached, required_file, typed, typed_number
 from submissions.intake import Accepted, Upload, accept, check_file, note_refusal
 from submissions.models import Competition, Member, Team
 from submissions.teams import own_team, team_of
+
+LONGEST_WAIT_SECONDS = 0.25
+
+_turn = Lock()
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """Let a worker's uploads go one by one, unless a large file is holding the others up.
+
+    Side by side they only compete for the interpreter, and slow down whichever of them holds the
+    database's lock, which every other worker is waiting for.
+    """
+    has_turn = _turn.acquire(timeout=LONGEST_WAIT_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _turn.release()
 
 
 def take_upload(competition: Competition, member: Member) -> tuple[Team, Accepted]:
@@ -25,7 +48,7 @@ def take_upload(competition: Competition, member: Member) -> tuple[Team, Accepte
             db().commit()
         raise
     db().commit()
-    g.log_detail = f"receipt {accepted.submission.id}"
+    g.log_detail = f"receipt {accepted.submission_id}"
     return team, accepted
 
 

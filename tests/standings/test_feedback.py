@@ -74,8 +74,8 @@ def test_a_thousand_tiny_steps_gain_under_five_percent_on_the_ladder(room):
         for step in np.tile([0.03, 0.06], 500):
             tried = kept + step * random.normal(size=2000)
             upload = Upload(NamedFile("step.npy", to_npy(tried)), Actor().now)
-            stored = accept(db, competition, team, team.members[0], upload).submission
-            if own_uploads(db, competition, team, only=stored.id)[0].score:
+            stored = accept(db, competition, team, team.members[0], upload).submission_id
+            if own_uploads(db, competition, team, only=stored)[0].score:
                 kept = tried
 
     assert np.mean((kept - contest.labels)[contest.is_public] ** 2) > 0.95 * honest["score"]

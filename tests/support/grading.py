@@ -50,7 +50,7 @@ class Graded:
             sender = db.get(Member, by) if by else None
             stored = store(db, competition, owner, upload, checked, "import", sender)
             for column, value in marks.items():
-                setattr(db.get(Submission, stored.id), column, value)
+                setattr(db.get(Submission, stored), column, value)
 
     def solo(self, name, mse, **options):
         """A student in a team named after them, with one upload."""

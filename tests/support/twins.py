@@ -110,7 +110,7 @@ class Play:
             member = db.get(Member, self.members[codename])
             file = NamedFile(identity_of(codename)[3], to_npy(predictions))
             team, upload = team_of(db, competition, member), Upload(file, Actor().now)
-            upload_id = accept(db, competition, team, member, upload).submission.id
+            upload_id = accept(db, competition, team, member, upload).submission_id
         self.upload_ids.setdefault(codename, []).append(upload_id)
         return upload_id
 

@@ -10,9 +10,8 @@ from leaderboard.history import history_of, own_uploads
 from leaderboard.student_board import StudentBoard, student_board
 from leaderboard.web.access import as_board_reader, as_student_with_token, as_token_holder
 from leaderboard.web.context import db
-from leaderboard.web.uploading import check_upload, take_upload
-from submissions.clock import utc_now
-from submissions.limits import allowance
+from leaderboard.web.kept_pages import kept
+from leaderboard.web.uploading import check_upload, in_turn, take_upload
 from submissions.teams import team_of
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1/competitions/<slug>")
@@ -20,18 +19,19 @@ blueprint = Blueprint("api", __name__, url_prefix="/api/v1/competitions/<slug>")
 
 @blueprint.get("/leaderboard")
 def leaderboard(slug: str) -> Response:
-    competition, _ = as_board_reader(slug)
+    competition, member = as_board_reader(slug)
     board = student_board(db(), competition, request.args.get("view", ""))
-    return Response(_encoded(board), mimetype="application/json")
+    return kept([_encoded(board)], "application/json", competition, member)
 
 
 @blueprint.post("/submissions")
+@in_turn()
 def submit(slug: str) -> tuple[dict[str, Any], int]:
     competition, member = as_student_with_token(slug)
     team, accepted = take_upload(competition, member)
-    [upload] = own_uploads(db(), competition, team, only=accepted.submission.id)
-    attempts = allowance(db(), competition, team, utc_now())
-    receipt = upload.as_json() | {"metric": competition.metric_name, "attempts_left": attempts.left}
+    [upload] = own_uploads(db(), competition, team, only=accepted.submission_id)
+    left = accepted.attempts_left
+    receipt = upload.as_json() | {"metric": competition.metric_name, "attempts_left": left}
     return receipt, 200 if accepted.is_repeat else 201
 
 

@@ -12,7 +12,7 @@ from leaderboard.student_board import student_board
 from leaderboard.web.access import as_anyone, as_member, as_student, as_teammate
 from leaderboard.web.context import db
 from leaderboard.web.forms import as_download, form_page
-from leaderboard.web.uploading import check_upload, take_upload
+from leaderboard.web.uploading import check_upload, in_turn, take_upload
 from submissions.blobs import load_blob
 from submissions.checkpoints import checkpoints_of
 from submissions.clock import utc_now
@@ -32,6 +32,7 @@ def page(slug: str) -> str:
 
 
 @blueprint.post("")
+@in_turn()
 def upload(slug: str) -> ResponseReturnValue:
     competition, member = as_student(slug)
 
@@ -39,7 +40,7 @@ def upload(slug: str) -> ResponseReturnValue:
         _, accepted = take_upload(competition, member)
         if accepted.is_repeat:
             flash("You sent this same file before. Here is its receipt; it cost no attempt.")
-        return redirect(url_for(".receipt", slug=slug, upload_id=accepted.submission.id), 303)
+        return redirect(url_for(".receipt", slug=slug, upload_id=accepted.submission_id), 303)
 
     return form_page(lambda error: _render(competition, member, error=error), submit)
 
