@@ -1,9 +1,10 @@
 """Puts scored entries in order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
 from grader.comparison import Summary, rank_ranges
 from grader.metrics import Metric
@@ -12,14 +13,13 @@ from grader.precision import Estimate
 Kind = Literal["team", "reference"]
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """One line of a board. References are placed among the teams, and have no rank."""
 
     name: str
     kind: Kind
     score: Estimate
-    beside: Mapping[str, Estimate] = field(default_factory=dict)
+    beside: Mapping[str, Estimate] = MappingProxyType({})
     """Other metrics, by name, that are shown but do not rank."""
     team_id: int | None = None
     submission_id: int | None = None
@@ -35,7 +35,7 @@ class Entry:
 
     def rounded(self) -> "Entry":
         beside = {name: estimate.rounded() for name, estimate in self.beside.items()}
-        return replace(self, score=self.score.rounded(), beside=beside)
+        return self._replace(score=self.score.rounded(), beside=beside)
 
     def as_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {
@@ -99,6 +99,6 @@ def rank(metric: Metric, contenders: Sequence[tuple[Entry, Summary]]) -> Board:
             place += 1
             low, high = next(ranges)
             shared_place = first_place_with.setdefault(entry.score.value, place)
-            entry = replace(entry, rank=shared_place, rank_low=low, rank_high=high)
+            entry = entry._replace(rank=shared_place, rank_low=low, rank_high=high)
         entries.append(entry)
     return Board(metric, entries)

@@ -28,7 +28,7 @@ def with_moves(final: Board, public: Board) -> Board:
     return replace(
         final,
         entries=[
-            replace(entry, moved=was - entry.rank)
+            entry._replace(moved=was - entry.rank)
             if entry.rank and (was := before.get(entry.team_id))
             else entry
             for entry in final.entries

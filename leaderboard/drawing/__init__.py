@@ -1,15 +1,19 @@
 """Boards and charts as HTML with inline SVG, for the site and for static pages alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from grader.metrics import metric_named
+from grader.precision import Estimate
 from grader.ranking import Board
 from leaderboard import phrases
 from leaderboard.drawing.axis import Axis
 from leaderboard.history import OwnUpload
+
+MOST_KEPT_CELLS = 8192
 
 _templates = Environment(
     loader=PackageLoader(__name__),
@@ -21,14 +25,25 @@ _templates = Environment(
 )
 _templates.globals["rank_range"] = phrases.rank_range
 
+# An upload shifts many ranks, but leaves these cells as they were in all rows but one.
+_cells = vars(_templates.get_template("cells.html").module)
+_templates.globals["name_and_score"] = lru_cache(MOST_KEPT_CELLS)(_cells["name_and_score"])
+
+
+@lru_cache(maxsize=4)
+def _error_bars_on(axis: Axis) -> Callable[[Estimate], Markup]:
+    return lru_cache(MOST_KEPT_CELLS)(partial(_cells["error_bar"], axis))
+
 
 def board_table(board: Board) -> Markup:
     """The ranking, with a column of error bars and the references as lines through it."""
     others = dict.fromkeys(name for entry in board.entries for name in entry.beside)
+    axis = Axis(board.metric, [entry.score for entry in board.entries])
     return Markup(
         _templates.get_template("board.html").render(
             board=board,
-            axis=Axis(board.metric, [entry.score for entry in board.entries]),
+            axis=axis,
+            error_bar=_error_bars_on(axis),
             others=[metric_named(name) for name in others],
             has_moves=any(entry.moved is not None for entry in board.entries),
         )

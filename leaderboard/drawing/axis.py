@@ -42,6 +42,14 @@ class Axis:
         self._stretches = self._log_stretches(spans) if self.is_logarithmic else _padded(spans)
         self._length = sum(end - start for start, end in self._stretches)
         self._length += CUT_DECADES * (len(self._stretches) - 1)
+        self._layout = (metric.name, self.is_logarithmic, self._zero, *self._stretches)
+
+    def __eq__(self, other: object) -> bool:
+        """Equal axes put every score in the same place."""
+        return isinstance(other, Axis) and self._layout == other._layout
+
+    def __hash__(self) -> int:
+        return hash(self._layout)
 
     def at(self, value: float) -> float:
         """Where a score lies, in percent."""

@@ -28,7 +28,7 @@ def static_board(db: Session, competition: Competition, now: datetime) -> dict[s
     """Each file by its name. They are made from `student_board` alone, so they show no more."""
     board = student_board(db, competition)
     # Ids follow the order in which teams came, which could tell who they are.
-    shown = replace(board.shown, entries=[replace(e, team_id=0) for e in board.shown.entries])
+    shown = replace(board.shown, entries=[e._replace(team_id=0) for e in board.shown.entries])
     page = _templates.get_template("static_board.html").render(
         competition=competition,
         board=board,
