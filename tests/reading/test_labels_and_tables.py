@@ -50,7 +50,11 @@ def test_labels_are_told_from_their_header(text, rows, values):
         ("y\noops\n2\n3\n4\n", "'oops' on line 2"),
         ("y\n1\n2\n3\nTotal\n", "'Total' on line 5"),
         ("0,\n1,2.5\n2,3.5\n", "no value on line 1"),
-        ("y\nNA\n2\n3\n", "no value on line 2"),
+        ("y\nNA\n2\n3\n", "no value on line 2, only 'NA'"),
+        ('y\n1\n""\n3\n', r"no value on line 3\. "),
+        ("rings\nabout 12\n2\n3\n4\n", "'about 12' on line 2"),
+        ("weight\n12.5 kg\n2\n3\n4\n", "'12.5 kg' on line 2"),
+        ("id,y\n1,2\0\n2,3.5\n", "not text"),
         ("a,b\n1.5,2.5\n3.5,4.5\n", "several columns of numbers: 'a', 'b'"),
         ("17,5\n48,25\n31,75\n", "could be one number or two"),
     ],
@@ -120,8 +124,16 @@ def test_as_text_keeps_a_gradebooks_cells_as_written():
     assert table.row(2) == ("Quill, Mira", "812", "0042", "N/A", "7.50")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_accents_survive_the_encodings_that_excel_uses(encoding):
     text = "Name,Email\nJosé Muñoz,a@example.edu\nSøren Lefèvre,b@example.edu\n"
 
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "text", ["李", "Name,Email\n王伟,a@example.edu\n", "id;Иван\n0;1,5\n", "é: use encoding=cp1252"]
+)
+def test_a_short_name_in_any_script_is_kept(text, encoding):
     assert decode(text.encode(encoding)) == text

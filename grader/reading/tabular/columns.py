@@ -109,7 +109,7 @@ def values_of(table: Table, name: str, id_name: str | None = None) -> tuple[Vect
             "Give a plain number for every row, with no units and nothing below the last row."
         )
     if (missing := first_where(numbers.is_null())) is not None:
-        written = f", only {quoted(cells[missing])}" if cells[missing] else ""
+        written = f", only {quoted(cells[missing])}" if cells[missing] not in (None, '""') else ""
         more = f" In all, {count:,} rows have none." if (count := numbers.null_count()) > 1 else ""
         raise UnusableFile(
             f"There is no value on {place(missing)}{written}.{more} Give a number for every row."

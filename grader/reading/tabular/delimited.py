@@ -38,7 +38,8 @@ def load_delimited(text: str, allowance: Allowance) -> Table:
         text = re.sub(r"^# ", "", text, flags=re.MULTILINE)
     elif separator == ONE_COLUMN:
         # pandas writes a missing value as "". Above a header it is only an empty row.
-        text = re.sub(r'\n""(?=\n(?!"?[^\W\d])|\Z)', "\nNA", text)
+        # It is quoted again, so that it outlasts the removal of empty rows.
+        text = re.sub(r'\n""(?=\n(?!"?[^\W\d])|\Z)', '\n""""""', text)
     split = _split_quoted if '"' in text else _split_plain
     return from_text_cells(split(text, separator, allowance), separator, remarks)
 

@@ -1,5 +1,6 @@
 """Tells a table's title, its header and its data apart."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -98,9 +99,12 @@ def _top_of_table(sample: Sequence[Row]) -> tuple[int, bool]:
     return start, starts_with_name or is_all_words or _is_corner(row, sample[start + 1 :])
 
 
-def _likeness_to_header(row: Row, usual_fill: int) -> tuple[bool, bool]:
-    """A usual name keeps a bad first value from passing for the header."""
-    return _filled(row) >= usual_fill - 1, any(cell and cell.lower() in USUAL_NAMES for cell in row)
+def _likeness_to_header(row: Row, usual_fill: int) -> tuple[bool, bool, bool]:
+    """Keeps a bad first value, such as "about 12", from passing for the header above it."""
+    names = [cell.lower() for cell in row if cell]
+    is_lone_figure = usual_fill == 1 and any(re.search(r"\b\d", name) for name in names)
+    has_usual_name = any(name in USUAL_NAMES for name in names)
+    return len(names) >= usual_fill - 1, has_usual_name, not is_lone_figure
 
 
 def _is_corner(row: Row, below: Sequence[Row]) -> bool:
@@ -122,7 +126,7 @@ def _is_pandas_header(table: Table, start: int, rows: int | None) -> bool:
         return True
     if len(first) > 2:
         return not all(name in column for name, column in zip(first, below, strict=False))
-    is_all_decimal = all(column.str.contains(r"[.,eE]|NA").all() for column in below)
+    is_all_decimal = all(column.str.contains(r'[.,eE]|NA|""').all() for column in below)
     if rows is None or not is_all_decimal:
         return is_all_decimal
     if rows == below.height + 1:

@@ -8,7 +8,7 @@ from grader.errors import UnusableFile
 from grader.reading.tabular.table import Table, first_where
 from grader.reading.wording import quoted
 
-MISSING = ["na", "n/a", "nan", "-nan", "<na>", "#n/a", "null"]
+MISSING = ["na", "n/a", "nan", "-nan", "<na>", "#n/a", "null", '""']
 # In a column of text, these may be real categories.
 MISSING_NUMBER = [
     *MISSING,
