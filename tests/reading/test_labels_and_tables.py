@@ -137,3 +137,15 @@ def test_accents_survive_the_encodings_that_excel_uses(encoding):
 )
 def test_a_short_name_in_any_script_is_kept(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+def test_a_closing_average_is_no_label():
+    assert read_labels(b"name,y\nAnn,1\nBo,3\nAverage,2\n").values.tolist() == [1, 3]
+
+
+def test_a_predictions_spread_is_not_taken_for_the_prediction():
+    rows = b"\n0.1,9.5\n0.2,8.5\n"
+
+    assert read_predictions(b"pred_std,pred" + rows, Expectation(2)).values.tolist() == [9.5, 8.5]
+    with pytest.raises(UnusableFile, match="2 columns of values"):
+        read_predictions(b"pred_std,mean" + rows, Expectation(2))

@@ -30,7 +30,8 @@ from grader.reading.tabular.table import Table, first_where
 from grader.reading.wording import listed, quoted
 
 PREDICTION_NAME = re.compile(
-    r"(?!.*[\W_]id$)(.*[\W_])?y?(pred(s|ict|icted|ictions?)?|yhat|y[\W_]hat)([\W_\d].*)?",
+    r"(?!.*[\W_](id|std|sd|se|var|err(or)?|low(er)?|upper|high)$)"
+    r"(.*[\W_])?y?(pred(s|ict|icted|ictions?)?|yhat|y[\W_]hat)([\W_\d].*)?",
     re.IGNORECASE | re.DOTALL,
 )
 
