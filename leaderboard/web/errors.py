@@ -5,7 +5,12 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
-from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntityTooLarge
+from werkzeug.exceptions import (
+    HTTPException,
+    InternalServerError,
+    MethodNotAllowed,
+    RequestEntityTooLarge,
+)
 
 from grader.errors import Refusal, TooLarge
 from leaderboard.web.access import SignInNeeded
@@ -47,9 +52,18 @@ def _refused(refusal: Refusal) -> ResponseReturnValue:
 def _http_error(error: HTTPException) -> ResponseReturnValue:
     message = error.description or error.name
     if isinstance(error, RequestEntityTooLarge):
-        message = f"The upload is over the limit of {(request.max_content_length or 0) >> 20} MB."
+        limit = (request.max_content_length or 0) >> 20
+        message = (
+            f"The upload is over the limit of {limit} MB. Check that you chose the right file."
+        )
     elif isinstance(error, CSRFError):
-        message = "This form is out of date. Go back, reload the page and send it again."
+        message = (
+            "Nothing was stored: this form is out of date, or you were signed out. "
+            "Open its page afresh, sign in if asked, and send it again."
+        )
+    elif isinstance(error, MethodNotAllowed) and request.method == "GET" and not _wants_json():
+        # As when a phone restores a tab that showed the answer to a form.
+        message = "This page was the answer to a form, and cannot be opened again."
     elif isinstance(error, InternalServerError):
         message = "Something failed on our side. Try again, and tell your instructor if it repeats."
     headers = {name: value for name, value in error.get_headers() if name == "Allow"}

@@ -45,8 +45,10 @@ def typed(name: str) -> str:
 
 def typed_number(name: str, what: str) -> float | None:
     text = typed(name).strip()
+    # Many phones' number pads have only a comma. Before three digits it could mark thousands.
+    has_decimal_comma = re.fullmatch(r"-?(0,\d+|\d+,(?!\d{3}$)\d+)", text)
     try:
-        return float(text) if text else None
+        return float(text.replace(",", ".") if has_decimal_comma else text) if text else None
     except ValueError as error:
         raise Refusal(f"Write the {what} as a number, such as 0.25, not as {text!r}.") from error
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from grader.arrays import to_npy
 from tests.support.pages import PHONE, attach, crawl, faults_of, fetched, fill_in, follow, press
+from tests.support.reporting import X_TEST, contest_on, reveal, small_dataset
 from tests.support.signing_in import EMAIL, PASSWORD, token_works
 
 LONG_NAME = "W" * 40
@@ -137,6 +138,75 @@ def test_on_a_phone_every_error_bar_and_tag_is_whole_and_on_screen(new_page, con
     for box in (each.bounding_box() for each in bars + tags):
         assert 0 <= box["x"] < box["x"] + box["width"] <= PHONE["width"]
     assert all(tag.evaluate("tag => tag.getClientRects().length") == 1 for tag in tags)
+
+
+def test_error_bars_have_the_colour_of_their_dots(new_page, contest):
+    page = new_page()
+    page.goto(f"{contest.url}/leaderboard")
+
+    bar, dot = (page.locator(f"tr[data-name=heron] {part}") for part in ("rect", "circle"))
+
+    expect(bar).to_have_css("fill", dot.evaluate("dot => getComputedStyle(dot).fill"))
+
+
+def test_the_diagnosis_page_is_sound(new_page, room):
+    contest = contest_on(room, small_dataset())
+    page = joined(new_page(), contest)
+    choose(page, X_TEST[:, 0])
+    press(page, "Upload")
+    reveal(contest)
+
+    page.goto(f"{contest.url}/diagnosis")
+
+    expect(page.get_by_role("heading", name="See it in your errors")).to_be_visible(timeout=120_000)
+    assert faults_of(page) == []
+
+
+def test_a_checked_file_stays_chosen_for_the_upload(new_page, contest):
+    page = joined(new_page(viewport=PHONE), contest)
+
+    for predictions, verdict in ((contest.labels[:3], "found 3"), (contest.labels + 2, "is fine")):
+        choose(page, predictions)
+        page.get_by_role("button", name="Check my file").click()
+        expect(page.get_by_text(verdict)).to_be_in_viewport()
+    press(page, "Upload")
+
+    expect(page.locator(".headline")).to_contain_text("MSE 4")
+
+
+def test_a_file_over_the_limit_is_stopped_before_it_is_sent(new_page, room, contest):
+    room.app.config["MAX_CONTENT_LENGTH"] = 2**20
+    page = joined(new_page(), contest)
+    field = page.get_by_label("One prediction for each")
+
+    for size, message in ((2**20 + 1, "This file is over the limit of 1 MB."), (2**20, "")):
+        attach(page, "One prediction for each", "pred.npy", bytes(size))
+        expect(field).to_have_js_property("validationMessage", message)
+
+
+def test_a_double_click_sends_a_form_once(new_page, room, contest):
+    page = new_page()
+    page.goto(room.json("enroll", contest.slug, EMAIL)["sign_in_url"])
+    # Stands in for a slow network, on which the page is still there for the second click.
+    page.evaluate("sent = 0; onsubmit = event => { event.preventDefault(); sent += 1 }; null")
+
+    page.get_by_role("button", name="Sign in").dblclick()
+
+    assert page.evaluate("sent") == 1
+
+
+def test_an_invitation_opened_before_joining_still_leads_to_the_team(new_page, contest):
+    host = joined(new_page(), contest)
+    follow(host, "Team")
+    page = new_page()
+
+    page.goto(host.get_by_label("Invitation link").input_value())
+    follow(page, "Join the course")
+    fields = {"Class code": contest.course.class_code, "Your name": "B", "Email": "b@example.edu"}
+    fill_in(page, "Join", fields | {"Password": PASSWORD})
+    press(page, "Join the team")
+
+    expect(page.get_by_role("heading", name="You are otter")).to_be_visible()
 
 
 def test_the_keyboard_reaches_the_content_first(new_page, contest):

@@ -1,4 +1,4 @@
-// Every page works without this script. It adds live refresh, drag-and-drop and copying.
+// Every page works without this script. It adds live refresh, copying and help with forms.
 
 const REFRESH_MILLISECONDS = 5000;
 const PATIENCE_MILLISECONDS = 30000;
@@ -43,7 +43,51 @@ for (const zone of document.querySelectorAll(".drop")) {
     zone.classList.remove("hovering");
     const [input, files] = [zone.querySelector("input"), event.dataTransfer.files];
     if (files.length > 1 && !input.multiple) alert("Drop one file at a time.");
-    else if (files.length) input.files = files;
+    else if (files.length) {
+      input.files = files;
+      input.dispatchEvent(new Event("change"));
+    }
+  });
+}
+
+// A second request would cancel the first, whose answer may hold the only use of a sign-in link.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+});
+
+// Said at once, and not after minutes of sending.
+for (const input of document.querySelectorAll("[data-most-megabytes]")) {
+  input.addEventListener("change", () => {
+    const most = input.dataset.mostMegabytes;
+    const isOver = input.files[0]?.size > most * 2 ** 20;
+    input.setCustomValidity(isOver ? `This file is over the limit of ${most} MB.` : "");
+    if (isOver) input.reportValidity();
+  });
+}
+
+// A new page would forget the chosen file, which the student wants to upload next.
+async function checkInPlace(button, verdict) {
+  verdict.textContent = "Checking…";
+  try {
+    const body = new FormData(button.form);
+    const response = await fetch(button.formAction, { method: "POST", body });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const notice = page.querySelector(response.ok ? "#checked" : "[role=alert]");
+    notice.removeAttribute("role");
+    verdict.replaceChildren(notice);
+  } catch {
+    verdict.textContent = "The file could not be sent. Check your connection and choose it again.";
+  }
+  verdict.scrollIntoView({ block: "nearest" });
+}
+
+for (const button of document.querySelectorAll("[data-answers-in]")) {
+  const verdict = document.getElementById(button.dataset.answersIn);
+  button.form.elements.file.addEventListener("change", () => verdict.replaceChildren());
+  button.form.addEventListener("submit", (event) => {
+    if (event.submitter !== button) return;
+    event.preventDefault();
+    checkInPlace(button, verdict);
   });
 }
 

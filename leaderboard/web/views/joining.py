@@ -7,6 +7,7 @@ from leaderboard.web.access import as_anyone, as_student
 from leaderboard.web.context import db
 from leaderboard.web.forms import form_page, typed
 from leaderboard.web.identity import sign_in
+from leaderboard.web.views.signing_in import landing_page
 from submissions.clock import utc_now
 from submissions.courses import join_with_code
 from submissions.instance import site_address
@@ -37,6 +38,8 @@ def join(slug: str) -> ResponseReturnValue:
         if not why_closed(competition, None, now):
             go_by(db(), competition, member, typed("codename"), now)
         sign_in([member])
+        if wanted := request.args.get("next"):
+            return redirect(landing_page(member, wanted), 303)
         return _to_competition(slug)
 
     return form_page(show, submit)

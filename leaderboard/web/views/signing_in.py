@@ -2,12 +2,12 @@
 
 import re
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from leaderboard.web.context import db
 from leaderboard.web.forms import form_page, typed
-from leaderboard.web.identity import sign_in, sign_out
+from leaderboard.web.identity import sign_in, sign_out, signed_in_members
 from submissions.clock import utc_now
 from submissions.competitions import competitions_of
 from submissions.courses import create_first_instructor
@@ -35,12 +35,24 @@ def with_password() -> ResponseReturnValue:
         sign_in(members)
         return redirect(landing_page(members[0], request.args.get("next", "")), 303)
 
-    return form_page(lambda error: render_template("sign_in.html", error=error), submit)
+    def show(error: str | None) -> str:
+        wanted = re.search(r"/c/([\w-]+)", request.args.get("next", ""))
+        return render_template("sign_in.html", slug=wanted and wanted[1], error=error)
+
+    return form_page(show, submit)
 
 
 @blueprint.route("/sign-in/<secret>", methods=["GET", "POST"])
 def with_link(secret: str) -> ResponseReturnValue:
-    member = link_owner(db(), secret, utc_now())
+    try:
+        member = link_owner(db(), secret, utc_now())
+    except NotFound:
+        # People keep the mail and use its link as a bookmark.
+        if not (signed_in := signed_in_members()):
+            raise
+        name = signed_in[0].display_name
+        flash(f"That link has been used or has expired, but you are signed in as {name}.")
+        return redirect(landing_page(signed_in[0]), 303)
     if member is None:
         raise NotFound(DEAD_LINK)
 
