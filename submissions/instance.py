@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
+from sqlalchemy import URL
 from sqlalchemy.orm import Session, sessionmaker
 
 from grader.errors import Refusal
@@ -24,7 +25,8 @@ class Instance:
         self.home = Path(chosen).expanduser().resolve()
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.home.chmod(0o700)
-        self.database_url = database_url or f"sqlite:///{self.home / 'errorbar.sqlite3'}"
+        own_file = URL.create("sqlite", database=str(self.home / "errorbar.sqlite3"))
+        self.database_url = database_url or own_file.render_as_string()
         self.engine = connect(self.database_url)
         if self.engine.dialect.name == "sqlite":
             _create_private_file(Path(self.engine.url.database or ""))

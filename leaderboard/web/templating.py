@@ -1,5 +1,6 @@
-"""What templates can call."""
+"""What templates can call and link to."""
 
+import mimetypes
 from datetime import datetime
 from functools import cache, lru_cache
 from zoneinfo import available_timezones
@@ -13,6 +14,8 @@ from leaderboard import phrases
 from leaderboard.web.identity import signed_in_members, signed_in_to
 from submissions.clock import spoken, utc_now, zone_named
 from submissions.limits import stage_of
+
+STATIC_TYPES = {"text/javascript": ".js", "text/css": ".css", "image/svg+xml": ".svg"}
 
 # Raw HTML stays text, and markdown-it drops javascript: links by itself.
 _markdown = MarkdownIt("js-default", {"html": False})
@@ -34,6 +37,9 @@ def zone_names() -> list[str]:
 
 
 def install(app: Flask) -> None:
+    # Windows takes these from its registry, where other programs often leave text/plain.
+    for kind, suffix in STATIC_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     environment = app.jinja_env
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters.update(
