@@ -10,6 +10,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from cachetools import LRUCache, cached
 from sqlalchemy.orm import Session
 
+from grader.reading import MAX_UPLOAD_BYTES
 from leaderboard.starter_kit.data import data_files
 from leaderboard.starter_kit.notebook import notebook
 from submissions.instance import site_address
@@ -22,6 +23,7 @@ CACHED_BYTES = 2**28
 def client_source(db: Session, competition: Competition) -> str:
     source = files(__name__).joinpath(CLIENT).read_text("utf-8")
     source = source.replace('"<address>"', json.dumps(site_address(db)))
+    source = source.replace("MOST_MEGABYTES = 64", f"MOST_MEGABYTES = {MAX_UPLOAD_BYTES >> 20}")
     return source.replace('"<competition>"', json.dumps(competition.slug))
 
 

@@ -31,6 +31,7 @@ import numpy as np
 
 ADDRESS = "<address>"
 COMPETITION = "<competition>"
+MOST_MEGABYTES = 64
 
 TIMEOUT_SECONDS = 60
 SECONDS_BEFORE_RETRIES = (1, 3, 10, 30)
@@ -56,10 +57,10 @@ def submit(
     """
     files = {"file": _as_file(pred)}
     if code is not None:
-        files["code"] = Path(code).name, Path(code).read_bytes()
+        files["code"] = _from_disk(code)
         if _token().encode() in files["code"][1]:
             raise Refused(f"Your token is written in {code}. Delete it there, save, and try again.")
-    fields = {"note": note, "estimate": "" if estimate is None else repr(float(estimate))}
+    fields = {"note": str(note or ""), "estimate": _as_number(estimate)}
     status, receipt = _api("submissions", _multipart(fields, files))
     if receipt["score"] is None:
         print(f"Upload {receipt['id']} is stored. Its score is {receipt['status']}.")
@@ -100,12 +101,29 @@ def download_data() -> None:
                 kit.extract(name)
 
 
+def _as_number(estimate: float | None) -> str:
+    try:
+        return "" if estimate is None else repr(float(estimate))
+    except (TypeError, ValueError):
+        raise Refused("The estimate must be one number, as in estimate=0.53.") from None
+
+
+def _from_disk(path: str | Path) -> tuple[str, bytes]:
+    if not Path(path).is_file():
+        raise Refused(f"There is no file {path}. This code runs in the folder {Path.cwd()}.")
+    return Path(path).name, Path(path).read_bytes()
+
+
 def _as_file(pred: Any) -> tuple[str, bytes]:
     if isinstance(pred, (str, Path)):
-        return Path(pred).name, Path(pred).read_bytes()
-    if hasattr(pred, "to_csv") and len(getattr(pred, "columns", ())) > 1:
-        # The server matches the rows by their ids.
-        return "pred.csv", pred.to_csv(index=False).encode()
+        return _from_disk(pred)
+    if hasattr(pred, "to_csv"):
+        # The server orders rows by their ids, or by an index that sorting has left out of order.
+        needs_index = any(pred.index.names) or not pred.index.is_monotonic_increasing
+        is_one_column = pred.ndim == 1 or pred.shape[1] == 1
+        if needs_index or not is_one_column:
+            header = ["pred"] if is_one_column else True
+            return "pred.csv", pred.to_csv(index=needs_index, header=header).encode()
     saved = io.BytesIO()
     try:
         if isinstance(pred, np.ma.MaskedArray):
@@ -175,6 +193,9 @@ def _request(path: str, form: tuple[str, bytes] | None = None) -> tuple[int, byt
         except urllib.error.HTTPError as error:
             problem, may_pass = _message_in(error), error.code >= 500 or error.code == 408
         except (OSError, http.client.HTTPException) as error:
+            # The server hangs up on a file that is too large, before its answer can be read.
+            if form and len(form[1]) > MOST_MEGABYTES * 2**20:
+                raise Refused(f"The upload is over the limit of {MOST_MEGABYTES} MB.") from None
             reason = getattr(error, "reason", error)
             problem = f"No answer from {ADDRESS} ({reason}). Sending again costs no second attempt."
             may_pass = not isinstance(reason, ssl.SSLCertVerificationError)
@@ -194,9 +215,12 @@ def _message_in(error: urllib.error.HTTPError) -> str:
         )
     if error.code == 401:
         _typed_token = ""
+        return (
+            "The server does not know this token. Make a new one on the competition's page, then "
+            + ("put it in ERRORBAR_TOKEN." if os.environ.get("ERRORBAR_TOKEN") else "try again.")
+        )
     try:
         with error:
             return str(json.load(error)["error"])
     except (ValueError, LookupError, TypeError, OSError, http.client.HTTPException):
-        hint = " Make a new token on the competition's page." if error.code == 401 else ""
-        return f"The server answered {error.code} {error.reason}.{hint}"
+        return f"The server answered {error.code} {error.reason}."

@@ -50,6 +50,46 @@ def test_predictions_may_be_in_any_usual_container(client, contest, form):
     assert client.submit(form(contest.labels + 2))["score"] == 4
 
 
+@pytest.mark.parametrize(
+    "form", [pd.Series, pd.DataFrame, lambda x: pd.DataFrame({"pred": x, "spread": x / 7})]
+)
+def test_rows_that_pandas_has_shuffled_are_put_back_in_order(client, contest, form, capsys):
+    shuffled = form(contest.labels + 2).sample(frac=1, random_state=0)
+
+    assert client.submit(shuffled)["score"] == 4
+    assert "in the order of their row numbers" in capsys.readouterr().out
+
+
+def test_an_index_that_only_counts_on_from_the_training_rows_is_left_out(client, contest):
+    receipt = client.submit(pd.Series(contest.labels + 2, index=np.arange(ROWS) * 2 + 500))
+
+    assert (receipt["score"], receipt["remarks"]) == (4, [])
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"pred": "prde.npy"}, "There is no file prde.npy"),
+        ({"code": "."}, "There is no file"),
+        ({"estimate": (0.5, 0.1)}, "must be one number"),
+    ],
+)
+def test_a_wrong_argument_is_explained_and_costs_nothing(client, contest, mistake, message):
+    with pytest.raises(client.Refused, match=message):
+        client.submit(**{"pred": contest.labels} | mistake)
+
+    assert client.history() == []
+
+
+def test_a_hang_up_on_a_huge_file_is_explained_and_not_retried(client, capsys):
+    client.ADDRESS, client.MOST_MEGABYTES = f"http://127.0.0.1:{unused_port()}", 1
+
+    with pytest.raises(client.Refused, match="over the limit of 1 MB"):
+        client.submit(np.zeros(2**18))
+
+    assert capsys.readouterr().out == ""
+
+
 def test_predictions_may_be_a_saved_file(client, contest, tmp_path):
     np.save(tmp_path / "mine.npy", contest.labels + 2)
 
@@ -144,7 +184,7 @@ def test_the_token_is_asked_for_until_it_works_and_never_shown(
     typed = [f"“{student.token}”", "eb_revoked", f" {student.token}\n"]
     monkeypatch.setattr("getpass.getpass", lambda prompt: typed.pop(0))
 
-    for message in ("not a token", "Send a valid token"):
+    for message in ("not a token", "does not know this token"):
         with pytest.raises(client.Refused, match=message) as refusal:
             client.history()
         assert student.token not in str(refusal.value)
