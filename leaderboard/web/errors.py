@@ -64,6 +64,8 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
     elif isinstance(error, MethodNotAllowed) and request.method == "GET" and not _wants_json():
         # As when a phone restores a tab that showed the answer to a form.
         message = "This page was the answer to a form, and cannot be opened again."
+    elif error.code == 404:
+        message = "There is nothing at this address. If you copied it, check that it is whole."
     elif isinstance(error, InternalServerError):
         message = "Something failed on our side. Try again, and tell your instructor if it repeats."
     headers = {name: value for name, value in error.get_headers() if name == "Allow"}

@@ -140,6 +140,28 @@ def test_on_a_phone_every_error_bar_and_tag_is_whole_and_on_screen(new_page, con
     assert all(tag.evaluate("tag => tag.getClientRects().length") == 1 for tag in tags)
 
 
+def test_on_a_phone_what_counts_and_the_pick_are_on_screen(new_page, contest):
+    page = joined(new_page(viewport=PHONE), contest)
+    choose(page, contest.labels + 2)
+    press(page, "Upload")
+
+    page.locator("#uploads").evaluate("card => card.scrollIntoView()")
+
+    for part in (page.locator("#uploads .tag"), page.get_by_role("button", name="Pick")):
+        expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_the_invitation_can_be_copied(new_page, contest):
+    page = joined(new_page(permissions=["clipboard-read", "clipboard-write"]), contest)
+    follow(page, "Team")
+
+    page.get_by_role("button", name="Copy the link").click()
+
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    expect(page.get_by_label("Invitation link")).to_have_value(copied)
+
+
 def test_error_bars_have_the_colour_of_their_dots(new_page, contest):
     page = new_page()
     page.goto(f"{contest.url}/leaderboard")

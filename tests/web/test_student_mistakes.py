@@ -51,3 +51,11 @@ def test_an_upload_after_the_deadline_says_once_why_it_was_not_stored(room, cont
     page = text_of(student.upload(contest.noisy(1)))
 
     assert (page.count("The deadline was"), "Your file was not stored." in page) == (1, True)
+
+
+def test_a_search_that_finds_nobody_leads_back_to_the_whole_board(contest, student):
+    student.upload(contest.noisy(1))
+    board = f"{contest.url}/leaderboard"
+
+    assert soup(student.get(f"{board}?q=zzz")).find("a", string="Show all")["href"] == board
+    assert "Show all" not in text_of(student.get(board))
