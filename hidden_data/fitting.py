@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,13 +17,9 @@ from grader.references.lab import lab_models, spline_model
 from grader.references.regression import regression_models
 from hidden_data.catalogue import FORMULA_MODELS, ORACLE
 from hidden_data.dataset import Training
-from hidden_data.ladder import CannotFit
+from hidden_data.ladder import CannotFit, rows_to_fit
 from hidden_data.truth import Term, Truth, truth_of
 
-FEWEST_ROWS = 10
-FEWEST_OF_A_CLASS = 5
-MOST_ROWS = 50_000
-MOST_VALUES = 2_000_000
 MOST_RUNNER_UP_COLUMNS = 25
 ROWS_PER_PREDICTION = 20_000
 
@@ -32,16 +27,17 @@ ROWS_PER_PREDICTION = 20_000
 def predictions_of(
     key: str, training: Training, recipe: Mapping[str, Any] | None, metric: Metric
 ) -> Vector:
+    x, y = rows_to_fit(training, metric)
     # Boosting's threads spin while they wait, which is slow on a busy server.
     with (
         threadpool_limits(1, user_api="openmp"),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         if metric.is_classification:
-            return _classify(key, training, metric)
+            return _classify(key, x, y, training.x_test, metric)
         if recipe and key in FORMULA_MODELS[recipe["challenge"]]:
-            return _follow_formula(key, training, recipe)
-        return _regress(key, training, metric)
+            return _follow_formula(key, x, y, training.x_test, recipe)
+        return _regress(key, x, y, training.x_test, metric)
 
 
 def formula_models(truth: Truth) -> dict[str, BaseEstimator]:
@@ -59,10 +55,12 @@ def _as_column(term: Term, x: Matrix) -> Matrix:
     return term(x)[:, None]
 
 
-def _follow_formula(key: str, training: Training, recipe: Mapping[str, Any]) -> Vector:
+def _follow_formula(
+    key: str, x: Matrix, y: Vector, x_test: Matrix, recipe: Mapping[str, Any]
+) -> Vector:
     truth = truth_of(recipe)
     if key == ORACLE:
-        return truth.function(training.x_test)
+        return truth.function(x_test)
     if key == "runner_up" and len(truth.scales) > MOST_RUNNER_UP_COLUMNS:
         raise CannotFit(
             f"The runner-up crosses every pair of features, so it takes at most "
@@ -72,46 +70,26 @@ def _follow_formula(key: str, training: Training, recipe: Mapping[str, Any]) -> 
     scales = np.array(truth.scales)
     unscaled = truth_of({**recipe, "scales": [1] * scales.size})
     models = lab_models() if recipe["challenge"] == "lab" else formula_models(unscaled)
-    x, y = _affordable_rows(training)
-    return _in_blocks(models[key].fit(x / scales, y).predict, training.x_test / scales)
+    return _in_blocks(models[key].fit(x / scales, y).predict, x_test / scales)
 
 
-def _regress(key: str, training: Training, metric: Metric) -> Vector:
+def _regress(key: str, x: Matrix, y: Vector, x_test: Matrix, metric: Metric) -> Vector:
     on_log_scale = metric.wants == "non-negative numbers"
     if on_log_scale:
-        training = replace(training, y_train=np.log1p(training.y_train))
-    x, y = _affordable_rows(training)
+        y = np.log1p(y)
     model = regression_models(*x.shape)[key].fit(x, y)
-    predictions = _in_blocks(model.predict, training.x_test)
+    predictions = _in_blocks(model.predict, x_test)
     # Far outside the training rows, the exponential of a straight line overflows.
     return np.expm1(predictions.clip(0, y.max())) if on_log_scale else predictions
 
 
-def _classify(key: str, training: Training, metric: Metric) -> Vector:
-    x, y = _affordable_rows(training)
-    classes, counts = np.unique(y, return_counts=True)
-    learnable = classes[counts >= FEWEST_OF_A_CLASS]
-    if learnable.size < 2:
-        raise CannotFit(
-            f"A classifier needs {FEWEST_OF_A_CLASS} training rows in each of two classes."
-        )
-    kept = np.isin(y, learnable)
-    model = classification_models(int(kept.sum()))[key].fit(x[kept], y[kept])
+def _classify(key: str, x: Matrix, y: Vector, x_test: Matrix, metric: Metric) -> Vector:
+    model = classification_models(y.size)[key].fit(x, y)
     if metric.wants == "classes":
-        return _in_blocks(model.predict, training.x_test)
+        return _in_blocks(model.predict, x_test)
     # A leaf or a neighbourhood of one class would claim certainty, which log loss punishes.
     least = 1 / (len(y) + 2)
-    return _in_blocks(model.predict_proba, training.x_test)[:, 1].clip(least, 1 - least)
-
-
-def _affordable_rows(training: Training) -> tuple[Matrix, Vector]:
-    """All the training rows, or a fixed sample of a large set."""
-    rows, columns = training.x_train.shape
-    if rows < FEWEST_ROWS:
-        raise CannotFit(f"A reference model needs at least {FEWEST_ROWS} training rows.")
-    most = min(MOST_ROWS, max(MOST_VALUES // columns, 1000))
-    chosen = np.random.default_rng(0).permutation(rows) < most
-    return training.x_train[chosen], training.y_train[chosen]
+    return _in_blocks(model.predict_proba, x_test)[:, 1].clip(least, 1 - least)
 
 
 def _in_blocks(predict: Any, x: Matrix) -> Vector:

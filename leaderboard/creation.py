@@ -1,14 +1,13 @@
 """Sets a competition up, for the `new` command and for the browser."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
-from grader.errors import UnusableFile
-from grader.metrics import Metric, metric_named
+from grader.metrics import metric_named
 from grader.progress import Track, silently
-from hidden_data.dataset import Dataset, Training
-from hidden_data.ladder import default_references
+from hidden_data.dataset import Dataset
+from hidden_data.ladder import CannotFit, default_references, rows_to_fit
 from hidden_data.sources import Source
 from submissions.audit import Actor
 from submissions.competitions import (
@@ -47,7 +46,14 @@ def propose(
     """Make or read the data, after the checks that cost nothing."""
     check_slug(db, slug)
     settings.check()
-    dataset = source.dataset(metric_named(metric_name))
+    metric = metric_named(metric_name)
+    dataset = source.dataset(metric)
+    if dataset.training and with_references:
+        try:
+            rows_to_fit(dataset.training, metric)
+        except CannotFit as reason:
+            remarks = [*dataset.remarks, f"Fitted no references. {reason}"]
+            dataset, with_references = replace(dataset, remarks=remarks), False
     return Proposal(
         slug, settings, dataset, metric_name, public_fraction, split_seed, with_references
     )
@@ -60,18 +66,9 @@ def set_up(
     dataset, metric = proposal.dataset, metric_named(proposal.metric_name)
     key = draw_key(dataset, metric, proposal.public_fraction, proposal.split_seed)
     check_settings(proposal.settings, key)
-    if dataset.training and proposal.with_references:
-        _check_training_labels(dataset.training, metric)
     # Fitting takes seconds, so it comes before the first write and its lock.
     references = default_references(dataset, metric, track) if proposal.with_references else []
     competition = create_competition(db, course, proposal.slug, proposal.settings, dataset, key, by)
     for reference in references:
         add_reference(db, competition, reference, by)
     return competition
-
-
-def _check_training_labels(training: Training, metric: Metric) -> None:
-    try:
-        metric.check_labels(training.y_train)
-    except UnusableFile as problem:
-        raise UnusableFile(f"Among the training rows: {problem}") from problem
