@@ -1,29 +1,38 @@
-"""Reads an instructor's features, and matches the labels to their rows."""
+"""Makes a data set of an instructor's four files, three of which students download."""
 
 from dataclasses import replace
-from math import prod
 
-import numpy as np
 import polars as pl
 
-from grader.errors import Refusal, UnusableFile
-from grader.reading import Labels, is_npy, read_labels, read_npy, read_table, table_format
+from grader.errors import Refusal
+from grader.reading import Labels, is_npy, table_format
+from grader.reading.archives import unpacked
 from grader.reading.formats import GZIP_MAGIC, ZIP_MAGIC
+from grader.reading.limits import FOR_STAFF
 from grader.reading.wording import listed, quoted
 from hidden_data.dataset import Dataset
-from hidden_data.encoding import encode, is_named_like_an_id, remarks_on_stray_words
+from hidden_data.encoding import encode, remarks_on_stray_words
+from hidden_data.giveaways import (
+    check_no_copy,
+    check_one_sheet,
+    check_shuffled,
+    check_training_is_apart,
+)
 from hidden_data.imported import NamedFile, reading
-
-# Fewer rows could equal the labels by chance.
-ENOUGH_TO_CALL_A_COPY = 20
+from hidden_data.pairing import paired
 
 
 def with_features(
     labels: NamedFile, x_train: NamedFile, y_train: NamedFile, x_test: NamedFile
 ) -> tuple[Labels, Dataset]:
     """The test labels in the order of the test features, and the data set."""
-    train, train_ids, known = _paired(x_train, y_train)
-    test, test_ids, hidden = _paired(x_test, labels)
+    x_train, y_train, x_test = map(_without_extras, (x_train, y_train, x_test))
+    train, train_ids, known = paired(x_train, y_train)
+    test, test_ids, hidden = paired(x_test, labels)
+    given = {"X_train": x_train, "y_train": y_train, "X_test": x_test}
+    for file in given.values():
+        check_one_sheet(file)
+    check_no_copy(test.drop(test_ids), hidden.values, x_test)
     ids = {*train_ids, *test_ids}
     train, test = train.drop(ids, strict=False), test.drop(ids, strict=False)
     if not test.width:
@@ -41,7 +50,9 @@ def with_features(
         )
     _check_numbers_stay_numbers(train, test, x_test)
     _check_numbers_stay_numbers(test, train, x_train)
-    _check_labels_stay_hidden(hidden, known, test, x_test)
+    training = encode(train, known.values, test)
+    check_training_is_apart(training, hidden.values)
+    check_shuffled(training, hidden.values, x_test)
 
     remarks = [f"{labels.name}: {remark}" for remark in hidden.remarks]
     remarks += [f"{y_train.name}: {remark}" for remark in known.remarks]
@@ -49,68 +60,16 @@ def with_features(
         remarks += [f"{file.name}: {remark}" for remark in remarks_on_stray_words(table)]
     if unused:
         remarks.append(f"The references leave out {listed(unused)}, which {x_test.name} lacks.")
-    given = {"X_train": x_train, "y_train": y_train, "X_test": x_test}
     downloads = {role + _suffix(file): file.content for role, file in given.items()}
-    training = encode(train, known.values, test)
     return hidden, Dataset(hidden.values, downloads, training, hidden.ids, remarks=remarks)
 
 
-def _paired(features: NamedFile, labels: NamedFile) -> tuple[pl.DataFrame, list[str], Labels]:
-    """The features, the names of their id columns, and a label for each row."""
-    with reading(features) as content:
-        table = _table(content)
-    with reading(labels) as content:
-        found = read_labels(content, rows=table.height)
-    if found.values.size != table.height:
-        raise Refusal(
-            f"{features.name} has {table.height:,} rows and {labels.name} has "
-            f"{found.values.size:,} labels. Give one label for each row."
-        )
-    if is_npy(features.content):
-        return table, [], found
-    id_names = [column.name for column in table if is_named_like_an_id(column)]
-    if ids := found.ids or _row_numbers(labels, [table[name] for name in id_names]):
-        position = {each: row for row, each in enumerate(ids)}
-        for column in read_table(features.content, as_text=True):
-            if set(column) == set(position):
-                order = [position[each] for each in column]
-                return table, [*id_names, column.name], _reordered(found, list(ids), order)
-        if id_names and id_names != [""]:
-            raise Refusal(
-                f"The ids in {labels.name} are not those in the column {quoted(id_names[-1])} of "
-                f"{features.name}. Check that the two files belong together."
-            )
-    return table, id_names, found
-
-
-def _row_numbers(labels: NamedFile, id_columns: list[pl.Series]) -> list[str] | None:
-    """Labels that are numbered 1, 2, 3 come in that order, which the features may not share."""
-    if is_npy(labels.content):
-        return None
-    for column in id_columns:
-        is_shuffled = column.dtype.is_integer() and not column.is_sorted()
-        if is_shuffled and column.name in read_table(labels.content).columns:
-            return column.sort().cast(pl.String).to_list()
-    return None
-
-
-def _reordered(labels: Labels, ids: list[str], order: list[int]) -> Labels:
-    return replace(
-        labels,
-        values=labels.values[order],
-        ids=[ids[row] for row in order],
-        usage=labels.usage and [labels.usage[row] for row in order],
-    )
-
-
-def _table(content: bytes) -> pl.DataFrame:
-    if not is_npy(content):
-        return read_table(content)
-    array = read_npy(content)
-    if not (array.ndim and array.size):
-        raise UnusableFile("The array has no rows. Save a row of features for each label.")
-    values = array.reshape(len(array), prod(array.shape[1:])).astype(np.float64)
-    return pl.from_numpy(values, [f"x{i}" for i in range(values.shape[1])], orient="row")
+def _without_extras(file: NamedFile) -> NamedFile:
+    """Students download this file, and the rest of a zip could be the solution."""
+    with reading(file) as content:
+        data, passed_over = unpacked(content, FOR_STAFF)
+    is_plain = is_npy(data) or table_format(data) == "xlsx"
+    return replace(file, content=data) if passed_over or is_plain else file
 
 
 def _check_numbers_stay_numbers(one: pl.DataFrame, other: pl.DataFrame, file: NamedFile) -> None:
@@ -121,24 +80,6 @@ def _check_numbers_stay_numbers(one: pl.DataFrame, other: pl.DataFrame, file: Na
             raise Refusal(
                 f"The column {quoted(column.name)} of {file.name} holds text such as "
                 f"{quoted(cells[0])}, and the other features have numbers there. Write both alike."
-            )
-
-
-def _check_labels_stay_hidden(
-    hidden: Labels, known: Labels, test: pl.DataFrame, x_test: NamedFile
-) -> None:
-    if hidden.values.size < ENOUGH_TO_CALL_A_COPY:
-        return
-    if np.array_equal(hidden.values, known.values):
-        raise Refusal(
-            "The training labels are the same as the test labels, so students would download the "
-            "answers. Check which file is which."
-        )
-    for column in test:
-        if column.dtype.is_numeric() and np.array_equal(column.to_numpy(), hidden.values):
-            raise Refusal(
-                f"The column {quoted(column.name)} of {x_test.name} holds the test labels, so "
-                "students would download the answers. Remove it."
             )
 
 

@@ -19,14 +19,14 @@ from hidden_data.encoding import (
     remarks_on_stray_words,
     stray_words,
 )
+from hidden_data.giveaways import is_copy
 from hidden_data.imported import NamedFile, reading
+from hidden_data.row_order import ENOUGH_TO_JUDGE
 from hidden_data.seeds import seed_or_secret, stream
 
 TEST_SHARE = 0.25
 MOST_CLASSES = 1000
 LONGEST_NAME = 40
-# Among fewer rows, a real feature can look like a counter by chance.
-ENOUGH_TO_JUDGE = 20
 
 
 def from_table(
@@ -61,7 +61,7 @@ def from_table(
         name
         for name in whole.columns
         if name not in (target, *withheld, *kept)
-        and (_is_id(whole[name], y) or table[name].equals(table[target]))
+        and (_is_id(whole[name], y) or is_copy(table[name], table[target]))
     ]
     if giveaways:
         names = ", ".join(quoted(name) if name else "the unnamed column" for name in giveaways)

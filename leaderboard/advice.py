@@ -15,13 +15,16 @@ from grader.arrays import Vector
 from grader.comparison import compare, critical_value
 from grader.errors import UnusableFile
 from grader.metrics import Metric, Score
+from grader.reading.wording import quoted
 from hidden_data.catalogue import CONSTANT_MODELS, ORACLE
+from hidden_data.dataset import Training
+from hidden_data.row_order import is_sorted, puts_in_order
 from hidden_data.seeds import GUESSABLE_BELOW
 from hidden_data.split import AnswerKey, Side
 from hidden_data.truth import truth_of
 from submissions.answer_keys import answer_key
 from submissions.blobs import stream_vectors
-from submissions.datasets import recipe_of, training_labels
+from submissions.datasets import load_training, recipe_of, training_labels
 from submissions.models import Competition, Submission, Team
 
 # The gap that the test set can resolve, as a share of a typical entry's distance from perfect.
@@ -76,7 +79,11 @@ def _about_the_data(
     return (
         *_resolution(key, references, constant),
         *_signal(key.all, references, constant),
-        *(_about_the_formula(recipe) if recipe else ()),
+        *(
+            _about_the_formula(recipe)
+            if recipe
+            else _shortcuts(key.all, load_training(db, competition))
+        ),
     )
 
 
@@ -158,6 +165,26 @@ def _signal(side: Side, references: Sequence[Vector], constant: Vector) -> Itera
             "order look like: check that they follow the rows of the features.",
             is_warning=True,
         )
+
+
+def _shortcuts(side: Side, training: Training | None) -> Iterator[Advice]:
+    """Not refused: students got these rows elsewhere, or the task may really be that easy."""
+    if is_sorted(side.labels):
+        yield Advice(
+            "The test rows are sorted by their labels, so a row's position gives its label away. "
+            "If students do not have them yet, shuffle them and create the competition again.",
+            is_warning=True,
+        )
+    if training is None:
+        return
+    for name, column in zip(training.feature_names, training.x_test.T, strict=True):
+        if puts_in_order(column[side.rows], side.labels):
+            yield Advice(
+                f"The feature {quoted(name)} alone puts the test labels in perfect order. If it "
+                "was computed from the target, create the competition again without it.",
+                is_warning=True,
+            )
+            return
 
 
 def _about_the_formula(recipe: Mapping[str, Any]) -> Iterator[Advice]:

@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -156,7 +157,7 @@ def test_a_kaggle_solution_is_matched_to_the_features_by_id(room, tmp_path, ids)
 def test_labels_in_the_wrong_order_get_a_warning(room, tmp_path, shuffled):
     parts = linear_parts()
     if shuffled:
-        parts[shuffled] = np.sort(parts[shuffled])
+        parts[shuffled] = np.roll(parts[shuffled], 1)
 
     said = room.cli("new", "a", *own_files(tmp_path, **parts)).stderr
 
@@ -167,7 +168,9 @@ def test_labels_in_the_wrong_order_get_a_warning(room, tmp_path, shuffled):
     ("role", "wrong", "message"),
     [
         ("x_test", lambda p: np.c_[p["x_test"][:, 0], p["labels"]], "holds the test labels"),
+        ("x_test", lambda p: np.c_[p["labels"], p["labels"]].astype("f4"), "holds the test labels"),
         ("y_train", lambda p: p["labels"], "same as the test labels"),
+        ("labels", lambda p: np.sort(p["labels"]), "sorted by their labels"),
         ("labels", lambda p: p["labels"][1:], "400 rows and labels.npy has 399"),
         ("x_test", lambda p: p["x_test"][:, :1], "has 2 columns and x_test.npy has 1"),
     ],
@@ -191,3 +194,97 @@ def test_two_sources_at_once_are_wrong_usage(room, tmp_path):
     options = own_files(tmp_path, labels=np.arange(20.0))
 
     assert "takes no --noise" in room.cli("new", "a", *options, "--noise", 1, status=2).stderr
+
+
+def test_training_files_that_hold_the_test_rows_are_refused(room, tmp_path):
+    parts = linear_parts()
+    parts["x_train"] = np.r_[parts["x_train"], parts["x_test"]]
+    parts["y_train"] = np.r_[parts["y_train"], parts["labels"]]
+
+    said = room.cli("new", "a", *own_files(tmp_path, **parts), status=1).stderr
+
+    assert "400 of the 400 test rows are among the training rows" in said
+
+
+def test_rows_that_repeat_because_the_features_are_coarse_are_accepted(room, tmp_path):
+    parts = {role: 1.0 * (part > 0) for role, part in linear_parts().items()}
+
+    assert "Created a" in room.cli("new", "a", *own_files(tmp_path, **parts), QUICK).stdout
+
+
+def test_students_get_the_features_out_of_a_zip_and_nothing_else(room, tmp_path):
+    options = own_files(tmp_path, **linear_parts())
+    features = (tmp_path / "x_test.npy").read_bytes()
+    with zipfile.ZipFile(tmp_path / "x_test.npy", "w") as archive:
+        archive.writestr("x_test.npy", features)
+        archive.writestr("solution.ipynb", "the answers")
+
+    room.cli("new", "a", *options, QUICK)
+
+    assert Contest(room, "a").student("otter").get("/c/a/data/X_test.npy").data == features
+
+
+def test_a_workbook_with_a_second_sheet_is_not_handed_out(room, tmp_path):
+    parts, path = linear_parts(30), tmp_path / "test.xlsx"
+    parts["x_train"] = pd.DataFrame(parts["x_train"], columns=["a", "b"])
+    with pd.ExcelWriter(path) as book:
+        features = pd.DataFrame(parts.pop("x_test"), columns=["a", "b"])
+        features.to_excel(book, sheet_name="rows", index=False)
+        pd.DataFrame({"y": parts["labels"]}).to_excel(book, sheet_name="key", index=False)
+
+    said = room.cli("new", "a", *own_files(tmp_path, **parts), "--x-test", path, status=1).stderr
+
+    assert "students would download them all" in said
+
+
+def test_a_tables_target_under_other_names_is_left_out(room, tmp_path):
+    size, noise = np.random.default_rng(0).normal(size=(2, 200))
+    sold = 1 * (size + noise > 0)
+    table = pd.DataFrame(
+        {"size": size, "unsold": 1 - sold, "state": np.where(sold, "gone", "here"), "sold": sold}
+    )
+
+    room.cli("new", "a", *own_files(tmp_path, table=table), "--target", "sold", QUICK)
+
+    assert read_table(written(room, "a", tmp_path)["X_test.csv"]).columns == ["size"]
+
+
+def test_a_feature_computed_from_the_target_gets_a_warning(room, tmp_path):
+    parts = linear_parts()
+    parts["x_test"][:, 1] = np.exp(parts["labels"])
+
+    said = room.cli("new", "a", *own_files(tmp_path, **parts), QUICK).stderr
+
+    assert "'x1' alone puts the test labels in perfect order" in said
+
+
+@pytest.mark.parametrize(("positives", "is_warned"), [(50, True), (1, False)])
+def test_sorted_labels_without_features_get_a_warning(room, tmp_path, positives, is_warned):
+    options = own_files(tmp_path, labels=1.0 * (np.arange(100) < positives))
+
+    assert ("sorted by their labels" in room.cli("new", "a", *options).stderr) == is_warned
+
+
+@pytest.mark.parametrize("name", ["Id", "row"])
+def test_labels_are_matched_by_the_id_and_not_by_an_index_of_the_same_numbers(room, tmp_path, name):
+    ids = np.array([3, 0, 6, 1, 7, 2, 5, 4])
+    options = own_files(
+        tmp_path,
+        labels=pd.DataFrame({name: range(8), "y": np.arange(8) * 1.5}),
+        x_test=pd.DataFrame({"": range(8), "Id": ids, "a": ids * 0.5}),
+        x_train=pd.DataFrame({"a": np.arange(12) * 0.25}),
+        y_train=pd.DataFrame({"y": np.arange(12) * 0.75}),
+    )
+
+    room.cli("new", "a", *options, QUICK)
+
+    assert array(written(room, "a", tmp_path), "y_test") == pytest.approx(1.5 * ids)
+
+
+def test_a_series_that_only_grows_with_time_is_accepted(room, tmp_path):
+    time = np.arange(80.0)[:, None] + 0.5
+    parts = {"x_train": time[:40], "y_train": time[:40] ** 2, "x_test": time[40:]}
+
+    options = own_files(tmp_path, **parts, labels=time[40:] ** 2)
+
+    assert "Created a" in room.cli("new", "a", *options, QUICK).stdout
