@@ -1,6 +1,9 @@
 """Erases one student."""
 
-from sqlalchemy import delete, select, update
+import sqlite3
+from contextlib import closing
+
+from sqlalchemy import delete, event, update
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal
@@ -11,12 +14,15 @@ from submissions.locking import lock
 from submissions.models import Member, ReportPage, Submission
 from submissions.teams import team_of
 
+# Uploads wait while the log is emptied, so a running backup must not prolong it.
+CHECKPOINT_WAIT_SECONDS = 2
+
 
 def erase_student(db: Session, member: Member, by: Actor) -> None:
     """A team of one goes with all its uploads.
 
     A shared team keeps the predictions that the student sent, because its grade rests on them.
-    Their code, notes and file names go.
+    Their code, notes and file names go, and so does the file as sent: a zip can hold anything.
     """
     if member.is_staff:
         raise Refusal("Only students can be erased. Remove staff on the course's page.")
@@ -26,13 +32,24 @@ def erase_student(db: Session, member: Member, by: Actor) -> None:
         team = team_of(db, competition, member)
         if team and team.members == [member]:
             db.delete(team)
+        elif team:
+            team.source = None
     db.flush()
-    sent = select(Submission.id).filter_by(sender_id=member.id)
     db.execute(
         update(Submission)
-        .where(Submission.id.in_(sent))
-        .values(filename="erased", note="", code_filename=None, code_sha256=None)
+        .filter_by(sender_id=member.id)
+        .values(filename="erased.npy", file_sha256=Submission.predictions_sha256, remarks=[])
+        .values(note="", code_filename=None, code_sha256=None)
     )
     record(db, by, member.course, "Erased a student")
     db.delete(member)
     delete_unused_blobs(db)
+    event.listen(db, "after_commit", _overwrite_old_pages, once=True)
+
+
+def _overwrite_old_pages(db: Session) -> None:
+    """Until its log is emptied, SQLite keeps the deleted rows on disk."""
+    url = db.get_bind().engine.url
+    if url.get_backend_name() == "sqlite":
+        with closing(sqlite3.connect(str(url.database), CHECKPOINT_WAIT_SECONDS)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
