@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, selectinload
 from grader.errors import Refusal
 from submissions.database import insert_unless_present
 from submissions.errors import NotAllowed, NotFound
-from submissions.limits import attempts_charged_to, check_open
+from submissions.limits import attempts_charged_to, check_open, deadline_for
 from submissions.locking import lock
 from submissions.models import CarriedAttempt, Competition, Member, Seat, Submission, Team
 from submissions.models.uploads import new_invitation
@@ -103,10 +103,11 @@ def go_by(
         _check_anonymous(member, codename)
         set_codename(db, competition, current, codename)
         return
-    found_team(db, competition, member, codename.strip() or None)
     if current:
+        _check_may_change(competition, current, now)
         # Whoever left should need a new invitation to come back.
         current.invitation = new_invitation()
+    found_team(db, competition, member, codename.strip() or None)
 
 
 def invited_team(db: Session, competition: Competition, invitation: str) -> Team:
@@ -123,8 +124,8 @@ def accept_invitation(
     team, current = invited_team(db, competition, invitation), team_of(db, competition, member)
     if current is team:
         return team
-    check_open(competition, current, now)
-    check_open(competition, team, now)
+    _check_may_change(competition, current, now)
+    _check_may_change(competition, team, now)
     if len(team.members) >= competition.settings.team_size:
         raise NotAllowed(f"That team is full: the limit is {competition.settings.team_size}.")
     seat(db, competition, member, team)
@@ -153,14 +154,22 @@ def seat(db: Session, competition: Competition, member: Member, team: Team) -> N
 
 
 def _merge(db: Session, emptied: Team, into: Team) -> None:
-    db.execute(
-        update(Submission).filter_by(team_id=emptied.id).values(team_id=into.id, picked=False)
-    )
+    uploads = update(Submission).filter_by(team_id=emptied.id)
+    if emptied.disqualified:
+        db.execute(uploads.values(voided=True))
+    db.execute(uploads.values(team_id=into.id, picked=False))
     into.extra_attempts += emptied.extra_attempts
     extensions = [each.extended_until for each in (emptied, into) if each.extended_until]
     into.extended_until = max(extensions, default=None)
     db.delete(emptied)
     db.flush()
+
+
+def _check_may_change(competition: Competition, team: Team | None, now: datetime) -> None:
+    check_open(competition, team, now)
+    # Where late uploads are taken, a move would change which on-time work a student is graded on.
+    if (deadline := deadline_for(competition, team)) and now > deadline:
+        raise NotAllowed("Teams are fixed at the deadline. Ask your instructor to move you.")
 
 
 def _check_anonymous(member: Member, codename: str) -> None:
