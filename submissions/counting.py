@@ -20,7 +20,8 @@ from sqlalchemy.orm import Session, aliased
 
 from grader.errors import Refusal
 from grader.metrics import Metric
-from submissions.limits import check_open
+from submissions.errors import NotAllowed
+from submissions.limits import check_open, deadline_for, is_late
 from submissions.locking import lock
 from submissions.models import CheckpointEntry, Competition, Result, Submission, Team
 from submissions.teams import upload_of
@@ -129,20 +130,28 @@ def set_pick(
     lock(db, competition, team)
     check_open(competition, team, now)
     submission = upload_of(db, team, submission_id)
-    allowed = competition.settings.max_picks
+
+    def is_settled(upload: Submission) -> bool:
+        """Or late uploads' scores would help to choose among on-time ones, at no penalty."""
+        deadline = deadline_for(competition, team)
+        return bool(deadline and now > deadline) and not is_late(competition, team, upload)
+
+    if is_settled(submission):
+        raise NotAllowed("After the deadline, you can pick or drop only late uploads.")
     if picked and submission.voided:
         raise Refusal("Staff have voided that upload, so it cannot count.")
-    kept = [each for each in picks_of(db, competition, team) if each != submission.id]
-    if picked and allowed == 1:
-        kept = []
+    marked = db.scalars(select(Submission).filter_by(team_id=team.id, picked=True)).all()
+    movable = [each for each in marked if not is_settled(each) and each is not submission]
+    allowed, standing = competition.settings.max_picks, picks_of(db, competition, team)
+    kept = [] if picked and allowed == 1 else [each for each in movable if each.id in standing]
     if picked and len(kept) >= allowed:
         raise Refusal(
             f"You may pick {allowed} uploads. Drop one first."
             if allowed
             else "This competition does not let teams pick."
         )
-    for each in db.scalars(select(Submission).filter_by(team_id=team.id, picked=True)).all():
-        each.picked = each.id in kept
+    for each in movable:
+        each.picked = each in kept
     submission.picked = picked
 
 
@@ -185,13 +194,15 @@ def _picks(most: int, team_id: SQLColumnExpression[int]) -> Select[int]:
 
 
 def _by_preference(rule: _Rule) -> Select[int]:
-    scope, picks = rule.scope, _picks(rule.max_picks, Submission.team_id)
-    is_pick = case((Submission.picked, Submission.id.in_(picks)), else_=False)
-    pick_score = Result.final_score if scope.final else Result.public_score
-    order: list[ColumnElement[Any]] = [
-        is_pick.desc(),
-        case((is_pick, rule.sign * pick_score), else_=0),
-    ]
+    scope = rule.scope
+    order: list[ColumnElement[Any]] = []
+    if rule.max_picks:
+        picks = _picks(rule.max_picks, Submission.team_id)
+        is_pick = case((Submission.picked, Submission.id.in_(picks)), else_=False)
+        pick_score = Result.final_score if scope.final else Result.public_score
+        order += [is_pick.desc(), case((is_pick, rule.sign * pick_score), else_=0)]
+        # A pick that a late one displaced still comes first among the on-time uploads.
+        order.append(Submission.picked.desc())
     if rule.latest_counts:
         order += [Submission.received_at.desc(), Submission.id.desc()]
     else:

@@ -5,6 +5,7 @@ import pytest
 
 from submissions.teams import team_named
 from tests.support.classroom import soup, text_of
+from tests.support.grading import Graded
 
 
 def upload(student, public, private=None):
@@ -128,3 +129,33 @@ def test_the_reveal_is_refused_while_anyone_can_upload(
     room.cli("reveal", "quiz", status=status)
 
     assert student.submit(contest.labels).status_code == (201 if status else 403)
+
+
+@pytest.fixture
+def overdue(room):
+    """Late uploads are taken, at a heavy penalty. The team picked its second on-time upload."""
+    graded = Graded(room)
+    student = graded.contest.student("otter", "Ada")
+    graded.upload("otter", 5, public=1)
+    graded.upload("otter", 2, picked=True)
+    graded.upload("otter", 1.5, hours_late=1)
+    graded.policy("interpolate", "10=0", "0=100", late_per_day=50)
+    return graded, student, [each["id"] for each in student.submissions()]
+
+
+def test_picks_among_on_time_uploads_are_fixed_at_the_deadline(overdue):
+    _, student, (other, picked, _) = overdue
+
+    assert pick(student, other).status_code == 403
+    assert pick(student, picked, drop=1).status_code == 403
+    assert counting(student) == [picked]
+
+
+def test_picking_a_late_upload_leaves_the_on_time_pick_its_grade(overdue):
+    graded, student, (_, picked, late) = overdue
+
+    pick(student, late)
+    assert (counting(student), graded.grades()) == ([late], {"Ada": 80})
+
+    pick(student, late, drop=1)
+    assert counting(student) == [picked]
