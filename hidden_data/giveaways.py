@@ -20,14 +20,14 @@ MOST_ROWS_SHARED = 0.9
 
 def is_copy(column: pl.Series, target: pl.Series) -> bool:
     """The target's numbers again, or its classes under other names."""
-    if column.dtype.is_numeric() and target.dtype.is_numeric():
+    classes = target.n_unique()
+    # With more than two values, an honest target can be an exact function of one feature.
+    if column.dtype.is_numeric() and target.dtype.is_numeric() and classes != 2:
         copy, values = (each.cast(pl.Float64).to_numpy() for each in (column, target))
         tolerance = COPY_TOLERANCE * np.minimum(np.abs(values), np.ptp(values))
-        if (np.abs(copy - values) <= tolerance).all():
-            return True
-    classes = target.n_unique()
+        return bool((np.abs(copy - values) <= tolerance).all())
     is_amount = target.dtype.is_numeric() and not target.is_between(-1, classes).all()
-    if is_amount or not 1 < classes <= target.len() / 5:
+    if (is_amount and classes != 2) or not 1 < classes <= target.len() / 5:
         return column.equals(target)
     return classes == column.n_unique() == pl.DataFrame({"a": column, "b": target}).n_unique()
 
