@@ -23,7 +23,7 @@ from grader.metrics import Metric
 from submissions.errors import NotAllowed
 from submissions.limits import check_open, deadline_for, is_late
 from submissions.locking import lock
-from submissions.models import CheckpointEntry, Competition, Result, Submission, Team
+from submissions.models import Checkpoint, CheckpointEntry, Competition, Result, Submission, Team
 from submissions.teams import upload_of
 
 
@@ -196,7 +196,10 @@ def _picks(most: int, team_id: SQLColumnExpression[int]) -> Select[int]:
 def _by_preference(rule: _Rule) -> Select[int]:
     scope = rule.scope
     order: list[ColumnElement[Any]] = []
-    if rule.max_picks:
+    if scope.checkpoint_id:
+        # Picks have no say here, or changing them would show one sealed score after another.
+        order.append(_is_frozen(Submission.id, scope.checkpoint_id).desc())
+    elif rule.max_picks:
         picks = _picks(rule.max_picks, Submission.team_id)
         is_pick = case((Submission.picked, Submission.id.in_(picks)), else_=False)
         pick_score = Result.final_score if scope.final else Result.public_score
@@ -225,6 +228,23 @@ def _by_preference(rule: _Rule) -> Select[int]:
     if scope.until:
         uploads = uploads.where(Team.is_reference | (Submission.received_at <= scope.until))
     if scope.checkpoint_id:
-        frozen = select(CheckpointEntry.submission_id).filter_by(checkpoint_id=scope.checkpoint_id)
-        uploads = uploads.where(Team.is_reference | Submission.id.in_(frozen))
+        uploads = uploads.where(
+            Team.is_reference
+            | _is_frozen(Submission.id, scope.checkpoint_id)
+            | _may_stand_in(scope.checkpoint_id, rule.is_ladder)
+        )
     return uploads.order_by(*order)
+
+
+def _is_frozen(upload_id: SQLColumnExpression[int], checkpoint_id: int) -> ColumnElement[bool]:
+    frozen = select(CheckpointEntry.submission_id).filter_by(checkpoint_id=checkpoint_id)
+    return upload_id.in_(frozen)
+
+
+def _may_stand_in(checkpoint_id: int, is_ladder: bool) -> ColumnElement[bool]:
+    """For the team's frozen upload, once that is voided."""
+    voided = aliased(Submission)
+    teams = select(voided.team_id).where(voided.voided, _is_frozen(voided.id, checkpoint_id))
+    cutoff = select(Checkpoint.cutoff).filter_by(id=checkpoint_id).scalar_subquery()
+    is_shown = Result.released.is_(True) if is_ladder else true()
+    return Submission.team_id.in_(teams) & (Submission.received_at <= cutoff) & is_shown

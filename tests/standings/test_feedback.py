@@ -175,3 +175,30 @@ def test_a_published_board_outlasts_a_switch_to_ladder(room):
 
     assert student.get(f"{contest.api}/leaderboard?view=1").json["entries"][0]["score"] == 4
     assert board(contest) == {"otter": 1}
+
+
+def test_voiding_a_frozen_upload_falls_back_to_the_next_before_the_cutoff(room):
+    contest = room.contest(feedback="sealed")
+    student = contest.student("otter")
+    first, _, frozen = (student.submit(contest.labels + error).json["id"] for error in (1, 2, 3))
+    room.cli("checkpoint", "publish", "quiz")
+    student.submit(contest.labels + 4)
+
+    room.cli("void", "quiz", frozen)
+    assert board(contest) == {"otter": 4}
+    student.post(f"{contest.url}/uploads/{first}/pick")
+    assert board(contest) == {"otter": 4}
+
+    room.cli("void", "quiz", frozen, "--restore")
+    assert board(contest) == {"otter": 9}
+
+
+def test_no_withheld_score_stands_in_at_a_checkpoint(room):
+    contest = room.contest(feedback="ladder", counting_rule="latest")
+    student = contest.student("otter")
+    *_, frozen = (student.submit(contest.labels + error).json["id"] for error in (2, 3, 1))
+    room.cli("checkpoint", "publish", "quiz")
+
+    room.cli("void", "quiz", frozen)
+
+    assert student.get(f"{contest.api}/leaderboard?view=1").json["entries"][0]["score"] == 4
