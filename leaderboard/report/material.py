@@ -17,8 +17,8 @@ from leaderboard.report.diagnosing import Case, NotDiagnosable, case_of, labels_
 from leaderboard.standings import staff_board, with_moves
 from submissions.answer_keys import answer_key
 from submissions.blobs import load_vector
-from submissions.datasets import load_training
-from submissions.models import Competition, StoredDataset, Submission
+from submissions.datasets import load_training, recipe_of
+from submissions.models import Competition, Submission
 
 MOST_TRAINING_ROWS = 20_000
 
@@ -87,8 +87,8 @@ class Material:
 
     @cached_property
     def truth(self) -> Truth | None:
-        recipe = self.db.get_one(StoredDataset, self.competition.id).recipe
-        if not (recipe and "terms" in recipe and self.training):
+        recipe = recipe_of(self.db, self.competition)
+        if not (recipe and self.training):
             return None
         truth, side = truth_of(recipe), self.key.all
         error = mean_squared_error(side.labels, truth.function(self.training.x_test[side.rows]))

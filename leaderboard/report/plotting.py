@@ -22,7 +22,7 @@ from leaderboard.report.wording import figure
 from submissions.text import printable
 
 # Okabe and Ito's palette. Lines differ in marker or dash as well, for print in grey.
-BLUE, ORANGE, GREEN, RED, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9"
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 GREY, INK = "#8A919C", "#1A2029"
 BY_LINES = ((BLUE, "v"), (ORANGE, "o"), (INK, "^"))
 WIDTH_INCHES = 11.5
@@ -142,6 +142,5 @@ def finding_plot(axes: Axes, x: Matrix, y: Vector, finding: Finding, names: Sequ
     else:
         [column] = finding.features
         quantile_plot(axes, x[:, column], y, label(names[column]), max(10, finding.shape.knots))
-    axes.set_title(
-        f"{finding.name([label(name, 14) for name in names])}: {figure(finding.gain.value)}"
-    )
+    short = [label(name, 28 // len(finding.features)) for name in names]
+    axes.set_title(f"{finding.name(short)}: {figure(finding.gain.value)}")

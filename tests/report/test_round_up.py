@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from grader.metrics import metric_named
-from hidden_data.generated import generate, truth_of
+from hidden_data.generated import generate
+from hidden_data.truth import truth_of
 from leaderboard.report.flexibility import decompose, families
 from leaderboard.report.sections import complexity
 from leaderboard.report.sections.ensemble import blend_weights
@@ -114,6 +115,45 @@ def test_a_class_of_one_is_compared_with_nobody(contest, student):
 
     assert report.sections == ["Final standings"]
     assert "“otter” was the only team, with MSE 0 ± 0" in report.text
+
+
+def test_a_class_of_one_is_spoken_of_by_its_codename(room):
+    contest = contest_on(room, small_dataset())
+    contest.reference("poor", contest.labels + 3)
+    student = contest.student("otter")
+    for error in (2, 1):
+        student.submit(contest.labels + error, estimate=0.5)
+
+    text = Report.of(contest).text
+
+    assert "“otter” passed 1 of 1 reference" in text
+    assert "What “otter” got right and wrong" in text
+    assert "“otter” claimed 0.5 and got 1" in text
+    assert "of 1 team" not in text
+
+
+def test_a_lead_is_not_called_real_beside_a_table_that_calls_it_a_tie(contest):
+    private = np.flatnonzero(~contest.is_public)
+    # Losses of 1, against 0 and 2.44 in turn: a gain of 0.22 ± 0.1, real for one pair alone.
+    uneven = np.zeros(contest.labels.size)
+    uneven[private[::2]] = 2.44**0.5
+    for codename, errors in {"a": 1, "b": uneven, "c": 5, "d": 6, "e": 7}.items():
+        contest.student(codename).submit(contest.labels + errors)
+
+    text = Report.of(contest).text
+
+    assert "tied with the leader" in text
+    assert "could be luck among this many teams" in text
+
+
+def test_a_blend_of_one_team_is_not_called_an_ensemble(contest):
+    for codename, error in {"otter": 1, "heron": 2}.items():
+        contest.student(codename).submit(contest.labels + error)
+
+    text = Report.of(contest).text
+
+    assert "no blend of teams beat the best one alone" in text
+    assert "class ensemble" not in text
 
 
 def test_classification_leaves_out_what_needs_squared_error(room):

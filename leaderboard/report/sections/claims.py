@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leaderboard.phrases import counted
 from leaderboard.report.material import Material
 from leaderboard.report.plotting import BLUE, GREY, RED, panels, picture, score_axis
 from leaderboard.report.slides import Slide
@@ -53,17 +52,22 @@ def slides(material: Material) -> Iterator[Slide]:
     drawing.legend(loc="outside right upper")
 
     closest, claim = claims[int(np.abs(optimism).argmin())]
-    sentences = [
-        f"{len(claims) - is_hopeful.sum() - is_modest.sum()} came within {ERRORS} standard errors, "
-        f"and {is_modest.sum() or 'none'} did better than they expected.",
-        f"The closest was {quoted(closest)}, which claimed {figure(claim)} "
-        f"and got {figure(closest.score.value)}.",
-    ]
+    outcome = f"claimed {figure(claim)} and got {figure(closest.score.value)}"
+    headline, sentences = f"{quoted(closest)} {outcome}", []
+    if len(claims) > 1:
+        hopeful, modest = is_hopeful.sum(), is_modest.sum()
+        headline = (
+            f"Of {len(claims):,} teams with an estimate, {hopeful or 'none'} promised too much"
+        )
+        sentences = [
+            f"{len(claims) - hopeful - modest or 'None'} came within {ERRORS} standard errors, "
+            f"and {modest or 'none'} did better than they expected.",
+            f"The closest was {quoted(closest)}, which {outcome}.",
+        ]
     if is_hopeful.any():
         sentences.append("An error on rows that fitted or chose the model is too hopeful.")
     yield Slide(
-        f"Of {counted(len(claims), 'team')} with an estimate, "
-        f"{is_hopeful.sum() or 'none'} promised too much",
+        headline,
         sentences,
         picture(drawing, "Each team's real score against the one it claimed"),
         method=f"Real scores are on {material.final_rows}. Bars reach {ERRORS} standard errors.",

@@ -27,6 +27,7 @@ TOP_TEAMS = 10
 HARDEST_ROWS = 4
 POINTS_DRAWN = 1500
 UNUSUAL = 0.95
+WHEN_IT_HELPS = "Blending helps only when good models make different mistakes."
 
 
 def slides(material: Material) -> Iterator[Slide]:
@@ -75,14 +76,19 @@ def _ensemble(material: Material) -> Slide:
     fitted = np.array([_comparable(material, team)[public.rows[sample]] for team in members])
     weights = blend_weights(metric, public.labels[sample], fitted)
     used = [(weights[i], members[i]) for i in np.argsort(-weights, kind="stable") if weights[i]]
+    method = (
+        f"The weights are positive, sum to 1 and are chosen among the {len(members)} best teams "
+        "of the public board. No private label goes into them."
+    )
+    if len(used) == 1:
+        headline = "On the public rows, no blend of teams beat the best one alone"
+        return Slide(headline, [WHEN_IT_HELPS], method=method)
     blend = np.zeros(material.competition.test_rows)
     for weight, team in used:
         blend += weight * _comparable(material, team)
     score = material.key.final.score(_as_wanted(metric, blend))
-    result, estimate = (
-        compare(metric, score, material.score(winner)),
-        Estimate(score.value, score.se),
-    )
+    result = compare(metric, score, material.score(winner))
+    estimate = Estimate(score.value, score.se)
 
     drawing, (left, right) = panels(2, height=4.2)
     may_be_named = {team.team_id for team in material.shown}
@@ -109,16 +115,12 @@ def _ensemble(material: Material) -> Slide:
         f"The class ensemble {verb} the winner",
         [
             f"A blend of {len(used)} teams has {metric.title} {estimate}, against {winner.score} "
-            f"for {quoted(winner)}."
-            if len(used) > 1
-            else f"No blend did better on the public rows than their best team alone, which has "
-            f"{metric.title} {estimate} on the private ones.",
+            f"for {quoted(winner)}.",
             f"The paired gain is {result.gain}.",
-            "Blending helps when good models make different mistakes.",
+            WHEN_IT_HELPS,
         ],
         picture(drawing, "The ensemble's weights, and its score beside the top teams'"),
-        method=f"The weights are positive, sum to 1 and are chosen among the {len(members)} best "
-        "teams of the public board. No private label goes into them.",
+        method=method,
     )
 
 
@@ -172,4 +174,5 @@ def _most_unusual(material: Material, row: int) -> str:
         return "none stands out"
     side, share = max(("above", below[column]), ("below", above[column]), key=lambda each: each[1])
     name = material.feature_names[column]
-    return f"{name} = {figure(values[column])}, {side} {share:.1%} of training rows"
+    how_many = "all" if share == 1 else f"{min(share, 0.999):.1%} of"
+    return f"{name} = {figure(values[column])}, {side} {how_many} training rows"

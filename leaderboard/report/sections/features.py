@@ -45,7 +45,8 @@ def slides(material: Material) -> Iterator[Slide]:
     for column in np.argsort(surprises[:, 1]):
         known = np.isfinite(x[:, column])
         if np.unique(x[known, column]).size >= FEWEST_VALUES_FOR_A_SPLINE:
-            yield _spline(material, x[known, column], y[known], material.feature_names[column])
+            name, is_curved = material.feature_names[column], surprises[column, 1] < np.log(CHANCE)
+            yield _spline(material, x[known, column], y[known], name, is_curved)
             break
 
 
@@ -111,9 +112,10 @@ def _transforms(material: Material, x: Matrix, y: Vector, terms: list[Term]) -> 
     )
 
 
-def _spline(material: Material, column: Vector, y: Vector, name: str) -> Slide:
+def _spline(material: Material, column: Vector, y: Vector, name: str, is_curved: bool) -> Slide:
     basis = splines_on([0]).fit(column[:, None])
-    low, high = np.quantile(column, [0.005, 0.995])
+    # A long tail would squeeze the bumps into a corner.
+    low, high = np.quantile(column, [0.025, 0.975])
     grid = np.linspace(low, high, 200)[:, None]
     bumps = basis.transform(grid)
     curve = LinearRegression().fit(basis.transform(column[:, None]), y).predict(bumps)
@@ -122,17 +124,21 @@ def _spline(material: Material, column: Vector, y: Vector, name: str) -> Slide:
     for index, bump in enumerate(bumps.T):
         left.plot(grid, bump, color=(BLUE, ORANGE, INK)[index % 3])
     left.set(xlabel=label(name), ylabel="value of the new column", title="The basis")
-    points = profile(column, y, 25)
+    is_drawn = (low <= column) & (column <= high)
+    points = profile(column[is_drawn], y[is_drawn], 25)
     right.errorbar(points.x, points.y, points.se, fmt="o", color=BLUE, lw=1, label="training rows")
     right.plot(grid, line, color=GREY, ls="--", label="line")
     right.plot(grid, curve, color=ORANGE, lw=3, label="spline")
     right.set(xlabel=label(name), ylabel=material.mean_of_y, title="Their weighted sum")
+    if material.metric.is_classification:
+        right.set_ylim(-0.05, 1.05)
     right.legend()
     return Slide(
         "A spline can follow a curve without knowing its formula",
         [
             f"It turns {name} into {bumps.shape[1]} columns, each a smooth bump.",
             "Least squares chooses their weights, so the model is still linear.",
+            *["Here a line does as well, and the wiggles follow noise."] * (not is_curved),
         ],
         picture(drawing, f"A cubic spline basis for {name}, and its fit to the training rows"),
     )

@@ -56,7 +56,9 @@ def slides(material: Material) -> Iterator[Slide]:
             f"It is the most promising of the {'other ' * bool(pairs)}pairs"
             f"{'' if pairs else ', and the search confirmed none'}. "
             "Among many pairs, some lines always wander by chance.",
-            "Its gain cannot be told from luck, so the simpler model stands.",
+            "Its gain cannot be told from luck, so the simpler model stands."
+            if rejected.gain.value > 0
+            else "Out of sample it gains nothing, so the simpler model stands.",
         ],
         picture(drawing, f"Quantile plots of {first} by {second}, and the reverse"),
         Table(

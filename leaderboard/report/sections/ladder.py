@@ -29,13 +29,13 @@ def slides(material: Material) -> Iterator[Slide]:
 
     best = rungs[-1]
     headline = f"The best reference is {quoted(best)}"
-    sentences = [f"{quoted(best)} has {metric.title} {best.score}."]
-    if teams:
-        headline = (
-            f"{passed[-1] or 'None'} of {counted(len(teams), 'team')} passed the best reference"
-        )
-    if passed[-1]:
-        sentences.append(f"{surely[-1] or 'None'} of them passed it beyond doubt.")
+    sentences = [f"The mark to beat was {metric.title} {best.score}, set by {quoted(best)}."]
+    if len(teams) == 1:
+        headline = f"{quoted(teams[0])} passed {passed.sum()} of {counted(len(rungs), 'reference')}"
+    elif teams:
+        headline = f"{passed[-1] or 'None'} of {len(teams):,} teams passed the best reference"
+        if passed[-1]:
+            sentences.append(f"{surely[-1] or 'None'} of them passed it beyond doubt.")
     yield Slide(
         headline,
         sentences,

@@ -65,15 +65,21 @@ def _right_and_wrong(material: Material, team: Entry, case: Case) -> Slide:
     left = {each.features: each.gain.value for each in found.missing}
     noticeable = found.mse * ROWS_TO_NOTICE / found.rows
     caught = [
-        each.name(case.feature_names)
+        each
         for each in (material.structure.missing if material.examples else ())
         if each.gain.value > max(noticeable, 4 * left.get(each.features, 0))
         and each.features not in list(left)[:PLOTS]
     ]
-    place = "winner" if team.rank == 1 else "runner-up"
-    right = [f"Right: it captured most of {listed(caught)}."] if caught else []
+    # In one list, "x5 by x0, x2 and x4" would read as a single effect.
+    pairs, singles = (
+        listed(each.name(case.feature_names) for each in caught if len(each.features) == size)
+        for size in (2, 1)
+    )
+    both = ", and of ".join(filter(None, (pairs, singles)))
+    right = [f"Right: it captured most of {both}."] if caught else []
+    who = f"the {'winner' if team.rank == 1 else 'runner-up'}, {quoted(team)},"
     return Slide(
-        f"What the {place}, {quoted(team)}, got right and wrong",
+        f"What {who if len(material.final.teams) > 1 else quoted(team)} got right and wrong",
         [*right, f"{'Wrong: ' * bool(left)}{case.summary('its')}"],
         findings_picture(case) if left else None,
         method=" ".join([case.total("its"), *case.remarks()]),

@@ -62,6 +62,9 @@ def _result(material: Material) -> Slide:
     if len(equals) == 1 and others:
         result = compare(metric, material.score(winner), material.score(others[0]))
         meaning = "a real lead" if result.verdict == "better" else "which could be luck"
+        # The table allows for the number of teams, and the sentence must not contradict it.
+        if result.verdict == "better" and others[0].could_be_first:
+            meaning = "which could be luck among this many teams"
         sentences.append(f"It is ahead of {quoted(others[0])} by {result.gain}, {meaning}.")
     contenders = sum(team.could_be_first for team in material.final.teams)
     if contenders > 1:
@@ -121,7 +124,7 @@ def _moves(material: Material) -> Slide:
         for team in everyone
     )
     sentences.append(
-        f"{worse} of {len(everyone)} scored worse than in public. "
+        f"{worse or 'None'} of {len(everyone)} scored worse than in public. "
         "An easy or a hard draw of rows moves all teams together."
     )
     return Slide(
@@ -181,7 +184,7 @@ def _progress(material: Material) -> Iterator[Slide]:
             if best[0] != best[-1]
             else f"stayed at {figure(best[0])}"
         ),
-        [f"{improved} of {counted(len(first), 'team')} improved on their first upload."],
+        [f"{improved} of {len(first):,} teams improved on their first upload."] * (len(first) > 1),
         picture(drawing, "The best and the median public score over time, and when uploads came"),
     )
 
@@ -190,7 +193,8 @@ def _time_axis(axes: Axes, start: float, end: float, zone: ZoneInfo, ticks: int)
     days = (end - start) / 86_400
     form = "%d %b" if days > ticks else "%a %H:%M" if days > 0.01 else "%H:%M:%S"
     places = np.linspace(start, end, ticks)
-    axes.set_xticks(places, [f"{datetime.fromtimestamp(each, zone):{form}}" for each in places])
+    distinct = {f"{datetime.fromtimestamp(each, zone):{form}}": each for each in places}
+    axes.set_xticks(list(distinct.values()), list(distinct))
     axes.set_xlabel(f"time ({zone.key})")
 
 
