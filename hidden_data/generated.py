@@ -7,9 +7,7 @@ from grader.errors import Refusal, TooLarge
 from hidden_data.dataset import Dataset, Training
 from hidden_data.formulas import FEATURES, LAB_TERMS, draw_terms
 from hidden_data.seeds import seed_or_secret, stream
-from hidden_data.truth import Term, Truth, truth_of
-
-__all__ = ["CHALLENGES", "TEST_ROWS", "TRAINING_ROWS", "Term", "Truth", "generate", "truth_of"]
+from hidden_data.truth import Truth, truth_of
 
 CHALLENGES = ("secret", "lab")
 TRAINING_ROWS = 8000

@@ -5,12 +5,7 @@ paired differences and rank ranges all follow from them.
 """
 
 from grader.metrics.definition import METRICS, Metric, Score, metric, metric_named, standard_error
-from grader.metrics.regression import (
-    mean_absolute_error,
-    mean_squared_error,
-    r_squared,
-    root_mean_squared_error,
-)
+from grader.metrics.regression import mean_squared_error
 
 # Importing a module registers its metrics, and menus list them in that order.
 # isort: split
@@ -21,11 +16,8 @@ __all__ = [
     "Metric",
     "Score",
     "classification",
-    "mean_absolute_error",
     "mean_squared_error",
     "metric",
     "metric_named",
-    "r_squared",
-    "root_mean_squared_error",
     "standard_error",
 ]

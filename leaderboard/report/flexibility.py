@@ -12,7 +12,7 @@ from grader.arrays import Matrix, Vector
 from grader.diagnosis.fit import mean_of
 from grader.precision import Estimate
 from grader.references.regression import MOST_SPLINE_COLUMNS, neighbours, splines, tree
-from hidden_data.generated import Truth
+from hidden_data.truth import Truth
 
 MOST_SPLINE_COEFFICIENTS = 700
 

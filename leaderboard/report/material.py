@@ -11,8 +11,8 @@ from grader.diagnosis import Diagnosis, diagnose, sample_of
 from grader.metrics import Metric, Score, mean_squared_error
 from grader.ranking import Board, Entry
 from hidden_data.dataset import Training
-from hidden_data.generated import Truth, truth_of
 from hidden_data.split import AnswerKey
+from hidden_data.truth import Truth, truth_of
 from leaderboard.report.diagnosing import Case, NotDiagnosable, case_of, labels_are_amounts
 from leaderboard.standings import staff_board, with_moves
 from submissions.answer_keys import answer_key

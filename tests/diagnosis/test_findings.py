@@ -6,7 +6,8 @@ from grader.diagnosis.fit import PENALTY, Fit
 from grader.diagnosis.quantiles import groups, profile
 from grader.diagnosis.tempting import tempting_pair
 from grader.references.lab import lab_models
-from hidden_data.generated import generate, truth_of
+from hidden_data.generated import generate
+from hidden_data.truth import truth_of
 
 
 def found_in(x, residuals):

@@ -5,10 +5,10 @@ import pytest
 
 from grader.errors import Refusal
 from grader.metrics import metric_named
-from hidden_data.generated import generate, truth_of
+from hidden_data.generated import generate
 from hidden_data.lab_table import PUBLISHED, SEEDS, lab_table
 from hidden_data.ladder import default_references
-from hidden_data.truth import SHAPES, Term
+from hidden_data.truth import SHAPES, Term, truth_of
 
 MSE = metric_named("mse")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from grader.metrics import mean_squared_error
 from grader.precision import Estimate
-from hidden_data.generated import Truth
+from hidden_data.truth import Truth
 from leaderboard.report.material import Material
 from leaderboard.report.plotting import BLUE, GREY, ORANGE, label, panels, picture
 from leaderboard.report.slides import Slide, Table
