@@ -202,3 +202,14 @@ def test_no_withheld_score_stands_in_at_a_checkpoint(room):
     room.cli("void", "quiz", frozen)
 
     assert student.get(f"{contest.api}/leaderboard?view=1").json["entries"][0]["score"] == 4
+
+
+def test_picking_a_withheld_upload_does_not_get_it_published(room):
+    contest = room.contest(feedback="ladder")
+    student = contest.student("otter")
+    _, withheld = (student.submit(contest.labels + error).json["id"] for error in (1, 2))
+    student.post(f"{contest.url}/uploads/{withheld}/pick")
+
+    room.cli("checkpoint", "publish", "quiz")
+
+    assert scores(student) == [1, None]

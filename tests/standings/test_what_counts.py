@@ -51,6 +51,14 @@ def test_the_pick_counts_or_else_the_best_and_voiding_falls_back(room, contest, 
     assert (counting(student), shown(contest)) == ([middle], [4])
 
 
+def test_the_private_rows_do_not_choose_the_best_upload(room, contest, student):
+    flattering, _ = upload(student, 1, 5), upload(student, 2, 2)
+
+    assert counting(student) == [flattering]
+    reveal(room)
+    assert (counting(student), shown(contest)) == ([flattering], [25])
+
+
 def test_the_best_is_the_highest_where_higher_is_better(room):
     student = room.contest(metric="r2").student("otter")
 

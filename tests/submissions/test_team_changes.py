@@ -51,3 +51,17 @@ def test_an_invitation_ends_when_someone_leaves(contest, student):
     heron.post(f"{contest.url}/team", codename="alone")
 
     assert heron.post(invitation).status_code == 404
+
+
+def test_a_merge_brings_extra_attempts_and_an_extension_but_no_pick(room, contest, student):
+    heron = contest.student("heron")
+    student.submit(contest.labels + 1)
+    heron.post(f"{contest.url}/uploads/{heron.submit(contest.labels + 2).json['id']}/pick")
+    room.cli("set", "quiz", "--deadline", "2020-01-01")
+    room.cli("team", "quiz", "heron", "--extra-attempts", 5, "--extend", "2999-01-01")
+
+    room.cli("team", "quiz", "otter", "--add", heron.email)
+
+    receipt = student.submit(contest.labels + 3).json
+    assert (receipt["attempts_left"], receipt["late"]) == (10 - 3 + 5, False)
+    assert [each["score"] for each in contest.board()] == [1]
