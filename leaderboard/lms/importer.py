@@ -12,8 +12,8 @@ from leaderboard.lms.downloads import batch_in
 from leaderboard.lms.roster import read_roster
 from leaderboard.phrases import counted
 from submissions.audit import Actor
-from submissions.import_report import ImportReport
-from submissions.importing import import_files
+from submissions.importing.report import ImportReport
+from submissions.importing.run import import_files
 from submissions.models import Competition, Course
 from submissions.roster import import_roster
 

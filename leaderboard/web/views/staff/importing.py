@@ -16,7 +16,7 @@ from leaderboard.web.access import acting, as_staff
 from leaderboard.web.context import db
 from leaderboard.web.forms import as_download, attached, form_page
 from submissions.clock import utc_now
-from submissions.import_report import ImportReport
+from submissions.importing.report import ImportReport
 
 blueprint = Blueprint("importing", __name__, url_prefix="/staff/c/<slug>")
 

@@ -1,4 +1,4 @@
-"""Stores files that staff collected elsewhere. No deadline or limit applies to them."""
+"""One import, from a batch of hand-ins to its report."""
 
 import secrets
 from collections.abc import Sequence
@@ -15,12 +15,12 @@ from grader.progress import Track, silently
 from hidden_data.imported import NamedFile
 from submissions.audit import Actor, record
 from submissions.blobs import sha256_of
-from submissions.import_report import Absent, ImportReport, Naming
-from submissions.imported_code import code_of
-from submissions.imported_codenames import claim, identities_of, why_unfit
-from submissions.imported_history import History, date_of
-from submissions.imported_people import People, students_by_work
-from submissions.imported_teams import (
+from submissions.importing.attachments import code_of
+from submissions.importing.codenames import claim, identities_of, why_unfit
+from submissions.importing.history import History, date_of
+from submissions.importing.people import People, students_by_work
+from submissions.importing.report import Absent, ImportReport, Naming
+from submissions.importing.teams import (
     existing_team,
     latest_of,
     seat_submitters,

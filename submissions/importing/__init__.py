@@ -1,0 +1,1 @@
+"""Stores files that staff collected elsewhere. No deadline or limit applies to them."""
