@@ -38,6 +38,10 @@ class HandIn:
     submitters: Sequence[Submitter] = ()
     submitted_at: datetime | None = None
     """Only where the system records it. A file's date is merely when it was last copied."""
+    dated_by: FoundFile | None = None
+    """The file as it was handed in, since the dates inside a student's own zip say nothing."""
+    has_true_date: bool = False
+    """Whether that file is known to have kept the date of its upload."""
     is_late: bool = False
     reference: str = ""
     """The system's own id for this attempt."""

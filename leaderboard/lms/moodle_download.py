@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, timedelta
 
 from grader.batch import Folder, FoundFile, files_in
 from grader.hand_ins import HandIn, Submitter
@@ -9,6 +11,7 @@ from grader.hand_ins import HandIn, Submitter
 MARK = "_assignsubmission_"
 ENTRY = re.compile(rf"(?P<name>.+?)_(?P<id>\d+){MARK}[a-z]+(?:_(?P<file>.*))?")
 BLIND = "Participant"
+LONGEST_DOWNLOAD = timedelta(hours=1)
 
 
 def take_hand_ins(
@@ -29,7 +32,31 @@ def take_hand_ins(
         hand_in.files = [*hand_in.files, *files_in(entry)]
     # The number is not the user's id, so a name that two students share identifies neither.
     uses = Counter(name for name, _ in hand_ins)
+    _find_upload_dates(hand_ins.values())
     for (name, _), hand_in in hand_ins.items():
         if uses[name] == 1 and name != BLIND:
             hand_in.submitters = [Submitter(name)]
     return list(hand_ins.values()), rest
+
+
+def _find_upload_dates(hand_ins: Iterable[HandIn]) -> None:
+    """If the download dated the files itself, most of them have much the same date."""
+    dated = [
+        (date, hand_in, upload)
+        for hand_in in hand_ins
+        for upload in map(_as_uploaded, hand_in.files)
+        if f"{MARK}file" in upload.path and (date := upload.modified(UTC))
+    ]
+    dated.sort(key=lambda each: each[0])
+    # The middle half, so that a file that staff mended after unpacking makes nobody late.
+    middle = [date for date, *_ in dated[len(dated) // 4 : len(dated) - len(dated) // 4]]
+    for _, hand_in, upload in dated:
+        hand_in.dated_by = upload
+        hand_in.has_true_date = middle[-1] - middle[0] > LONGEST_DOWNLOAD
+
+
+def _as_uploaded(file: FoundFile) -> FoundFile:
+    """The dates inside a student's own zip are not Moodle's."""
+    while file.inside and MARK in file.inside[0].path:
+        file = file.inside[0]
+    return file

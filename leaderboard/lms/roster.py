@@ -8,7 +8,7 @@ from grader.errors import TooLarge, UnusableFile
 from grader.reading.archives import unpacked
 from grader.reading.limits import FOR_UPLOADS
 from grader.reading.wording import listed
-from submissions.roster import Person
+from submissions.directory import Person
 
 Row = Sequence[str | None]
 MAX_ROSTER_ROWS = 50_000

@@ -18,27 +18,34 @@ class Dated:
     at: datetime | None
     note: str
     """Kept with the submission, so that this very copy is known again."""
+    is_doubtful: bool = False
+    """Dated after the deadline, with nothing to say whether it was handed in by then."""
 
 
 def date_of(
     db: Session, competition: Competition, hand_in: HandIn, file: FoundFile, now: datetime
 ) -> Dated:
-    """A file's date may be that of the download, so by itself it never makes anyone late."""
-    written = file.modified(zone_named(competition.settings.timezone))
+    """A date that may be that of the download never makes anyone late."""
+    written = (hand_in.dated_by or file).modified(zone_named(competition.settings.timezone))
     source = hand_in.reference or f"{hand_in.system} file".strip().capitalize()
     if written is None:
         return Dated(None, f"{source}, undated")
     note = f"{source}, dated {written.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC"
-    at, due_times = min(written, now), [competition.settings.deadline]
+    at, deadline = min(written, now), competition.settings.deadline
+    if hand_in.is_late or hand_in.has_true_date:
+        return Dated(at, note)
+    # Canvas marks what is late, so its other files are known to be on time.
+    is_doubtful = hand_in.system != "Canvas" and deadline is not None and deadline < at
+    due_times = [deadline]
     if hand_in.system:
         due_times += [
             each.cutoff for each in checkpoints_of(db, competition) if not each.published_at
         ]
     due = max((each for each in due_times if each and each < at), default=None)
-    if due and not hand_in.is_late:
+    if due:
         # Squeezed into the last minute, so that a later download still comes after an earlier one.
         at = min(due, due - timedelta(minutes=1) + (at - due) / 1e6)
-    return Dated(at, note)
+    return Dated(at, note, is_doubtful)
 
 
 class History:

@@ -1,30 +1,23 @@
-"""Finds the members whom a download names, and those whom it leaves out."""
+"""Finds the members whom a download names."""
 
 import re
 from collections import defaultdict
 from dataclasses import asdict
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal
 from grader.hand_ins import HandIn, Submitter
-from submissions.courses import members_of
-from submissions.models import Competition, Course, Member, Seat, Submission
-from submissions.roster import Person, match_or_add
+from submissions.directory import Directory, Person
+from submissions.models import Course, Member
 from submissions.text import folded, printable
 
 
 class People:
     def __init__(self, db: Session, course: Course, notes: list[str]) -> None:
         self.db, self.course, self.notes = db, course, notes
-        self.known = {each.id: each for each in members_of(db, course.id)}
-        self.by_ids: dict[tuple[str | None, ...], Member] = {
-            ids: member
-            for member in self.known.values()
-            if member.on_roster
-            for ids in ((member.email, member.student_id, None), (None, None, member.lms_id))
-        }
+        self.directory = Directory(db, course)
+        self.known = {each.id: each for each in self.directory.members}
         self.by_name: defaultdict[str, set[Member]] = defaultdict(set)
         for member in self.known.values():
             if member.is_admitted:
@@ -49,12 +42,9 @@ class People:
             details["email"] = None
         if not (details["email"] or submitter.student_id or submitter.lms_id):
             return self._called(submitter.name)
-        # A shortcut for exact matches, since `match_or_add` reads the whole course each time.
-        if member := self.by_ids.get((details["email"], submitter.student_id, submitter.lms_id)):
-            return [member]
         if submitter.lms_id:
             self._learn_canvas_id(submitter)
-        member = match_or_add(self.db, self.course, Person(**details))
+        member = self.directory.match_or_add(Person(**details))
         if self.course.has_roster and member.id not in self.known:
             self.notes.append(f"{member.name_and_email} was not on the roster, and is now.")
         self.known[member.id] = member
@@ -63,9 +53,8 @@ class People:
     def _learn_canvas_id(self, submitter: Submitter) -> None:
         """A roster from elsewhere lacks Canvas's ids, and then only the name can tell."""
         namesakes = [each for each in self.by_name[_squashed(submitter.name)] if not each.lms_id]
-        is_known = any(each.lms_id == submitter.lms_id for each in self.known.values())
-        if len(namesakes) == 1 and not is_known:
-            namesakes[0].lms_id = submitter.lms_id
+        if len(namesakes) == 1 and not self.directory.find(Person(lms_id=submitter.lms_id)):
+            self.directory.update(namesakes[0], Person(lms_id=submitter.lms_id))
 
     def _called(self, name: str) -> list[Member]:
         """Moodle gives only a name, which may be a group's."""
@@ -90,18 +79,6 @@ class People:
         self.db.flush()
         namesakes.add(member)
         return [member]
-
-
-def students_by_work(db: Session, competition: Competition) -> list[tuple[Member, bool]]:
-    """The course's students, each with whether their team has any upload that could count."""
-    uploaded = select(Submission.team_id).where(~Submission.voided)
-    seats = select(Seat.member_id).filter_by(competition_id=competition.id)
-    with_work = set(db.scalars(seats.where(Seat.team_id.in_(uploaded))))
-    return [
-        (member, member.id in with_work)
-        for member in members_of(db, competition.course_id)
-        if member.is_admitted and not member.is_staff
-    ]
 
 
 def _squashed(name: str) -> str:

@@ -13,12 +13,14 @@ from grader.errors import Refusal
 from grader.hand_ins import Batch, Chosen, HandIn, choose, codename_in
 from grader.progress import Track, silently
 from hidden_data.imported import NamedFile
+from submissions.activity import students_without_upload
 from submissions.audit import Actor, record
 from submissions.blobs import sha256_of
+from submissions.courses import members_of
 from submissions.importing.attachments import code_of
 from submissions.importing.codenames import claim, identities_of, why_unfit
 from submissions.importing.history import History, date_of
-from submissions.importing.people import People, students_by_work
+from submissions.importing.people import People
 from submissions.importing.report import Absent, ImportReport, Naming
 from submissions.importing.teams import (
     existing_team,
@@ -28,6 +30,7 @@ from submissions.importing.teams import (
     unseat_dropped,
 )
 from submissions.intake import Upload, check_file, store
+from submissions.limits import is_late
 from submissions.locking import lock
 from submissions.models import Competition, Course, Member, Submission, Team
 from submissions.teams import create_team, find_team
@@ -51,7 +54,6 @@ def import_files(
 class _Taken:
     """The last usable hand-in of a team."""
 
-    hand_in: HandIn
     path: str
     codename: str | None
     unfit: str | None
@@ -67,15 +69,16 @@ class _Import:
         self.with_refusals: set[Member] = set()
         self.credited: set[Member] = set()
         self.continued: list[str] = []
+        self.dated_late: list[str] = []
         self.history: History | None = None
+        lock(db, competition)
         people = People(db, db.get_one(Course, competition.course_id), self.report.notes)
         self.members: dict[HandIn, list[Member]] = {}
         for hand_in in (each for each in batch.hand_ins if each.system):
-            lock(db, competition)
             self.members[hand_in] = people.behind(hand_in)
             for member in unseat_dropped(db, competition, hand_in, self.members[hand_in]):
                 self.report.notes.append(f"{member.display_name} is no longer on {hand_in.path}.")
-            db.commit()
+        db.commit()
         self.classmates = identities_of(people.known.values())
 
     def turn_of(self, own: Sequence[HandIn]) -> tuple[bool, str]:
@@ -118,9 +121,16 @@ class _Import:
                 report.codenames.append(self._naming(team, taken))
         if self.continued:
             report.notes.append(f"Added to the earlier work of: {', '.join(self.continued)}.")
+        if self.dated_late:
+            report.notes.append(
+                "Taken as on time, since a date after the deadline may be that of the download. "
+                "Override the grade of any that was late: "
+                f"{', '.join(dict.fromkeys(self.dated_late))}."
+            )
         report.codenames.sort(key=lambda each: folded(each.codename))
-        for member, has_work in students_by_work(db, self.competition):
-            if reason := self._why_missing(member, has_work):
+        without_work = set(students_without_upload(db, self.competition))
+        for member in members_of(db, self.competition.course_id):
+            if reason := self._why_missing(member, has_work=member not in without_work):
                 absent = Absent(member.display_name, member.email, member.student_id, reason)
                 report.missing.append(absent)
         return report
@@ -165,7 +175,7 @@ class _Import:
         if claims and codename:
             claim(db, competition, team, codename)
         db.commit()
-        self.taken[team.id] = _Taken(hand_in, chosen.file.path, codename, unfit, claims)
+        self.taken[team.id] = _Taken(chosen.file.path, codename, unfit, claims)
         self.credited.update(members)
         report.imported += at is not None
         report.already_there += at is None
@@ -180,7 +190,11 @@ class _Import:
             return None if is_stored else hand_in.submitted_at, hand_in.reference
         self.history = self.history or History(db, competition, team)
         dated = date_of(db, competition, hand_in, chosen.file, self.by.now)
-        return self.history.place(sha256, dated, is_last), dated.note
+        at = self.history.place(sha256, dated, is_last)
+        if at and dated.is_doubtful:
+            names = ", ".join(each.name for each in hand_in.submitters)
+            self.dated_late.append(names or hand_in.codename or hand_in.owner)
+        return at, dated.note
 
     def _twin(self, hand_in: HandIn, sha256: str) -> Team | None:
         """The team of a file with no codename, whose folder was renamed or zipped since."""
@@ -210,10 +224,12 @@ class _Import:
         if folded(taken.codename or "") != team.codename_key:
             is_taken = find_team(self.db, self.competition, taken.codename or "")
             remark = taken.unfit or (f"{taken.codename} is taken" if is_taken else "kept as it was")
-        return Naming(team.codename, team.who, taken.path, taken.hand_in.is_late, remark)
+        latest = latest_of(self.db, team)
+        late = latest is not None and is_late(self.competition, team, latest)
+        return Naming(team.codename, team.who, taken.path, late, remark)
 
     def _why_missing(self, member: Member, has_work: bool) -> str | None:
-        if member in self.credited:
+        if member in self.credited or member.is_staff or not member.is_admitted:
             return None
         if member in self.with_refusals:
             return "file refused; earlier work stands" if has_work else "file refused"

@@ -4,8 +4,9 @@ from grader.errors import Refusal
 from leaderboard.lms.roster import read_roster
 from submissions.audit import Actor
 from submissions.courses import join_with_code, members_of
+from submissions.directory import Directory, Person
 from submissions.models import Course
-from submissions.roster import Person, import_roster, match_or_add
+from submissions.roster import import_roster
 from tests.support.files import workbook
 
 MIRA, ZOE = ("Mira Quill", "mq@example.edu", "0042"), ("Zoë 李", "zl@example.edu", "0107")
@@ -159,12 +160,12 @@ def test_a_roster_with_nobody_usable_does_not_close_the_course(course):
 
 
 def test_any_one_id_finds_a_member_and_no_roster_is_started(course):
-    mira = match_or_add(*course, Person(*MIRA, lms_id="812", campus_login="mquill"))
+    mira = Directory(*course).match_or_add(Person(*MIRA, lms_id="812", campus_login="mquill"))
 
     for known in ({"email": "MQ@example.edu"}, {"student_id": "42"}, {"campus_login": "MQuill"}):
-        assert match_or_add(*course, Person(**known)) is mira
-    assert match_or_add(*course, Person("quillmira", lms_id="812")).name == "Mira Quill"
-    assert match_or_add(*course, Person("Mira Quill", student_id="812")) is not mira
+        assert Directory(*course).match_or_add(Person(**known)) is mira
+    assert Directory(*course).match_or_add(Person("quillmira", lms_id="812")).name == "Mira Quill"
+    assert Directory(*course).match_or_add(Person("Mira Quill", student_id="812")) is not mira
     assert not course[1].has_roster
 
 
@@ -180,7 +181,7 @@ def test_two_people_are_never_merged(course, person, cause):
     import_roster(*course, [Person(*MIRA), Person(*ZOE)], Actor())
 
     with pytest.raises(Refusal, match=cause):
-        match_or_add(*course, person)
+        Directory(*course).match_or_add(person)
 
 
 def test_canvass_login_does_not_replace_a_real_address(load):

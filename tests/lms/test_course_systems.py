@@ -12,7 +12,18 @@ from submissions.limits import is_late
 from submissions.models import Submission, Team
 from submissions.teams import teams_of
 from tests.support.classroom import run
-from tests.support.downloads import MIRA, OMAR, TESS, WREN, gradescope, roster, write, zip_bytes
+from tests.support.downloads import (
+    MIRA,
+    OMAR,
+    TESS,
+    WREN,
+    as_bytes,
+    gradescope,
+    roster,
+    write,
+    zip_bytes,
+)
+from tests.support.grading import table
 
 ZEROS = np.zeros(20)
 ONE, TWO, THREE = ZEROS + 1, ZEROS + 2, ZEROS + 3
@@ -279,3 +290,59 @@ def test_a_roster_loaded_after_a_moodle_import_takes_over(contest, load, tmp_pat
     report = load(download, "--roster", roster(tmp_path / "r.csv", MIRA))
 
     assert (report["imported"], report["missing"], len(contest.board())) == (0, [], 1)
+
+
+def moodle_zip(path, *uploads):
+    """Each upload is (name, file name, content, date)."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for number, (name, file, content, date) in enumerate(uploads):
+            entry = zipfile.ZipInfo(f"{name}_{number}_assignsubmission_file/{file}", date)
+            archive.writestr(entry, as_bytes(content))
+    return path
+
+
+def test_a_moodle_download_that_kept_its_upload_dates_shows_who_was_late(contest, tmp_path):
+    before, after = (2026, 2, 27, 9, 0, 0), (2026, 3, 2, 12, 0, 0)
+    download = moodle_zip(
+        tmp_path / "moodle.zip",
+        ("Mira Quill", "pred_otter.npy", ONE, before),
+        ("Omar Reyes", "work.zip", zip_bytes({"pred_heron.npy": TWO}, before), after),
+    )
+    contest.room.cli("grading", "quiz", "--late-per-day", 10)
+
+    report = contest.room.json("import", "quiz", download)
+
+    assert [each["codename"] for each in report["codenames"] if each["late"]] == ["heron"]
+    assert [each["grade"] for each in table(contest.room.cli("grades", "quiz").stdout)] == [
+        "100",
+        "80",
+    ]
+
+
+def test_files_dated_by_the_download_are_on_time_and_staff_are_told(contest, tmp_path):
+    old, downloaded = (2026, 2, 1, 9, 0, 0), (2026, 3, 9, 12, 0, 0)
+    download = moodle_zip(
+        tmp_path / "moodle.zip",
+        ("Mira Quill", "pred_otter.npy", ONE, downloaded),
+        ("Omar Reyes", "work.zip", zip_bytes({"pred_heron.npy": TWO}, old), downloaded),
+    )
+    plain = write(tmp_path / "plain.zip", {"pred_ibis.npy": ONE}, downloaded)
+
+    note = contest.room.json("import", "quiz", download, plain)["notes"][-1]
+
+    assert lateness(contest) == {"otter": False, "heron": False, "ibis": False}
+    assert note.startswith("Taken as on time")
+    assert all(name in note for name in ("Mira Quill", "Omar Reyes", "ibis"))
+
+
+def test_the_report_marks_late_gradescope_work(load):
+    assert load(gradescope((7, 2, [MIRA], {"pred_otter.npy": ONE})))["codenames"][0]["late"]
+
+
+def test_one_file_mended_after_the_download_makes_nobody_late(contest, tmp_path):
+    dates = [(2026, 3, 9, 12, 0, 0)] * 4 + [(2026, 3, 10, 9, 0, 0)]
+    uploads = [(f"Student {day}", f"pred_t{day}.npy", ONE, date) for day, date in enumerate(dates)]
+
+    contest.room.json("import", "quiz", moodle_zip(tmp_path / "moodle.zip", *uploads))
+
+    assert list(lateness(contest).values()) == [False] * 5

@@ -10,8 +10,9 @@ from leaderboard.lms.roster import read_roster
 from leaderboard.phrases import counted
 from submissions.audit import Actor, record
 from submissions.credentials import new_sign_in_url
+from submissions.directory import DETAILS
 from submissions.models import Course, Member
-from submissions.roster import DETAILS, RosterReport, import_roster
+from submissions.roster import RosterReport, import_roster
 
 
 @click.command()

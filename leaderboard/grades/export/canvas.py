@@ -17,7 +17,7 @@ from leaderboard.grades.export.canvas_gradebook import (
 from leaderboard.grades.export.matching import ABSENT, UNSURE, match
 from leaderboard.grades.export.sheet import Sheet, Wishes, enrolled_grades
 from leaderboard.grades.gradebook import Grade, Gradebook, naming, plain_number
-from submissions.roster import Person
+from submissions.directory import Person
 from submissions.text import folded
 
 IDENTITY = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grader.errors import Refusal, UnusableFile
 from grader.reading import read_table
-from submissions.roster import Person
+from submissions.directory import Person
 from submissions.text import folded
 
 POINTS_ROW = "Points Possible"

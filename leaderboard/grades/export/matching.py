@@ -1,14 +1,12 @@
 """Finds each student's line in a list that Canvas or Moodle exported."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leaderboard.grades.gradebook import Grade, naming
+from submissions.directory import Key, Person, keys_of, name_words
 from submissions.models import Member
-from submissions.roster import Person
-from submissions.text import folded
 
 ABSENT = "Given 0, as they are in your file and unknown here"
 UNSURE = "Left out, as they are unknown here and some of the unmatched work may be theirs"
@@ -23,14 +21,11 @@ class Matches:
     notes: list[str]
 
 
-Key = tuple[str, str]
-
-
 def match(grades: Sequence[Grade], listed: Sequence[Person]) -> Matches:
     """By any id first. A name will do only if it is unique on both sides and no id disagrees."""
     places: dict[Key, set[int]] = defaultdict(set)
     for place, person in enumerate(listed):
-        for key in (*_ids(person), _name(person)):
+        for key in (*keys_of(person), _name(person)):
             places[key].add(place)
     only_place = {key: min(found) for key, found in places.items() if len(found) == 1}
 
@@ -38,7 +33,7 @@ def match(grades: Sequence[Grade], listed: Sequence[Person]) -> Matches:
     unplaced: list[tuple[Grade, Member]] = []
     for grade in grades:
         if member := grade.entrant.member:
-            if found := [only_place[key] for key in _ids(member) if key in only_place]:
+            if found := [only_place[key] for key in keys_of(member) if key in only_place]:
                 claims[found[0]].append(grade)
             else:
                 unplaced.append((grade, member))
@@ -72,23 +67,10 @@ def _winner(rivals: Sequence[Grade]) -> Grade | None:
     return None if len(active) > 1 else next(iter(active or rivals), None)
 
 
-def _ids(person: Member | Person) -> list[Key]:
-    """The surest first. Spreadsheets drop leading zeros, and many campuses log in by email."""
-    ids = (
-        ("lms", person.lms_id),
-        ("student", (person.student_id or "").lstrip("0")),
-        ("login", person.campus_login),
-        ("login", person.email),
-    )
-    return [(kind, folded(value)) for kind, value in ids if value]
-
-
 def _name(person: Member | Person) -> Key:
-    """The same for "Quill, Mira" and "Mira Quill"."""
-    family, _, given = folded(person.name or "").partition(",")
-    return "name", " ".join(re.findall(r"[^\s,.]+", f"{given} {family}"))
+    return "name", " ".join(name_words(person))
 
 
 def _disagree(member: Member, person: Person) -> bool:
-    ours, theirs = dict(_ids(member)), dict(_ids(person))
-    return any(kind in ours and kind in theirs for kind in ("lms", "student"))
+    ours, theirs = dict(keys_of(member)), dict(keys_of(person))
+    return any(kind in ours and kind in theirs for kind in ("lms_id", "student_id"))

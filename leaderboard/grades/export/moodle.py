@@ -12,7 +12,7 @@ from leaderboard.grades.export.sheet import Sheet, Wishes, enrolled_grades
 from leaderboard.grades.gradebook import Grade, Gradebook, naming
 from leaderboard.grades.marking import NO_UPLOAD
 from leaderboard.lms.roster import read_roster
-from submissions.roster import Person
+from submissions.directory import Person
 
 IDENTIFIERS = {"email": "Email address", "idnumber": "ID number", "username": "Username"}
 USUAL_MAXIMUM = 100

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leaderboard.grades.gradebook import Grade, Gradebook, naming
 from leaderboard.spreadsheets import to_csv
-from submissions.roster import DETAILS, Person
+from submissions.directory import DETAILS, Person
 
 
 @dataclass(frozen=True)
