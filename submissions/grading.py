@@ -1,11 +1,12 @@
 """What grades are made from: the stored policy, the overrides, and every team's uploads."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, literal, select
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal
@@ -13,9 +14,11 @@ from grader.metrics import metric_named
 from grader.precision import Estimate
 from submissions.audit import Actor, record
 from submissions.counting import Scope, in_order_of_preference
+from submissions.database import insert_unless_present
 from submissions.limits import deadline_for, is_late
 from submissions.locking import lock
 from submissions.models import (
+    CarriedAttempt,
     Competition,
     GradeOverride,
     GradingPolicy,
@@ -42,6 +45,8 @@ class Work:
     late: bool = False
     late_by: timedelta | None = None
     """None for an upload that is on time, or that an LMS flagged as late."""
+    brought_to: Sequence[int] = ()
+    """The teams that someone moved to, having been in this upload's team."""
 
 
 def work_of(db: Session, competition: Competition, teams: Sequence[Team]) -> list[Work]:
@@ -58,11 +63,26 @@ def work_of(db: Session, competition: Competition, teams: Sequence[Team]) -> lis
     metric, scope = metric_named(competition.metric_name), Scope(competition.version_id, final=True)
     preferred = in_order_of_preference(db, competition, metric, scope)
     place = {each: index for index, each in enumerate(preferred)}
+    brought_to: defaultdict[int, list[int]] = defaultdict(list)
+    carried = select(CarriedAttempt.submission_id, Team.id).join(Team)
+    for upload_id, team_id in db.execute(carried.filter_by(competition_id=competition.id)):
+        brought_to[upload_id].append(team_id)
     return [
-        _as_work(competition, team_with[upload.team_id], upload)
+        _as_work(competition, team_with[upload.team_id], upload, brought_to[upload.id])
         for upload in sorted(uploads, key=lambda upload: place.get(upload.id, len(place)))
         if upload.team_id in team_with
     ]
+
+
+def bring_imports(db: Session, earlier: Team, team: Team, until: datetime) -> None:
+    """Credit a team with a newcomer's imported work. `seat` does so for what was uploaded here."""
+    imported = select(literal(team.id), Submission.id).where(
+        Submission.team_id == earlier.id,
+        Submission.origin == "import",
+        Submission.received_at <= until,
+    )
+    carry = insert_unless_present(db, CarriedAttempt)
+    db.execute(carry.from_select(["team_id", "submission_id"], imported))
 
 
 def stored_rules(db: Session, competition: Competition) -> dict[str, Any] | None:
@@ -107,7 +127,7 @@ def clear_override(
     return existed
 
 
-def _as_work(competition: Competition, team: Team, upload: Any) -> Work:
+def _as_work(competition: Competition, team: Team, upload: Any, brought_to: Sequence[int]) -> Work:
     late, deadline = is_late(competition, team, upload), deadline_for(competition, team)
     # Canvas flags a late file but gives no time: its date may be that of the download.
     is_timed = late and not upload.flagged_late
@@ -119,6 +139,7 @@ def _as_work(competition: Competition, team: Team, upload: Any) -> Work:
         upload.voided,
         late,
         upload.received_at - deadline if deadline and is_timed else None,
+        brought_to,
     )
 
 

@@ -20,7 +20,7 @@ class Entrant:
     subject: Member | Team
     team: Team | None
     uploads: Sequence[Work]
-    """The team's, then those that the student sent for an earlier team."""
+    """The team's, then those of the teams that its members came from."""
     override: GradeOverride | None
 
     @property
@@ -42,6 +42,10 @@ class Entrant:
     @property
     def key(self) -> str:
         return f"{'student' if self.member else 'team'}:{self.subject.id}"
+
+    @property
+    def has_earlier_teams_work(self) -> bool:
+        return any(not self.team or each.team_id != self.team.id for each in self.uploads)
 
     @property
     def took_part(self) -> bool:
@@ -67,6 +71,7 @@ def class_list(db: Session, competition: Competition) -> ClassList:
 
     by_team: dict[int, list[Work]] = defaultdict(list)
     scored: dict[int, list[Work]] = defaultdict(list)
+    brought: dict[int, list[Work]] = defaultdict(list)
     left_behind: dict[int | None, list[Work]] = defaultdict(list)
     for work in work_of(db, competition, teams):
         team = team_with[work.team_id]
@@ -75,11 +80,14 @@ def class_list(db: Session, competition: Competition) -> ClassList:
             continue
         if work.score:
             scored[team.id].append(work)
+        for team_id in set(work.brought_to) - {team.id}:
+            brought[team_id].append(work)
         if team_of.get(work.sender_id or 0) is not team:
             left_behind[work.sender_id].append(work)
 
     def student(member: Member, team: Team | None) -> Entrant:
-        uploads = [*(by_team[team.id] if team else []), *left_behind[member.id]]
+        uploads = [*by_team[team.id], *brought[team.id]] if team else []
+        uploads += left_behind[member.id]
         inherited = overrides.get((None, team.id)) if team else None
         return Entrant(member, team, uploads, overrides.get((member.id, None), inherited))
 

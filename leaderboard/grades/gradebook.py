@@ -114,5 +114,7 @@ def _cautions(book: Gradebook, now: datetime) -> list[str]:
             "Teams without students, whose files may belong to students shown with no upload",
             [each.label for each in entrants if not each.member],
         )
+    moved = [each.label for each in entrants if each.has_earlier_teams_work]
+    notes += naming("Also credited with an earlier team's uploads, after a move", moved)
     dropped = [each.label for each in entrants if each.member and not is_enrolled(each)]
     return notes + naming("Not on the roster", dropped)

@@ -97,7 +97,10 @@ class Marker:
         in_time = [each for each in valid if each.received_at <= milestone.cutoff]
         if not in_time:
             return 0, "missed"
-        score = next((each.score for each in in_time if each.score), None)
-        if score and milestone.bar and not reaches(self.metric, score.value, milestone.bar.score):
-            return 0, f"missed, as {score} does not reach {milestone.bar}"
+        # What counted for each team that the student has been in. Any of them will do.
+        scores = {each.team_id: each.score for each in reversed(in_time) if each.score}
+        bar = milestone.bar
+        best = min(scores.values(), key=lambda each: self.metric.sign * each.value, default=None)
+        if best and bar and not reaches(self.metric, best.value, bar.score):
+            return 0, f"missed, as {best} does not reach {bar}"
         return milestone.percent, "met"

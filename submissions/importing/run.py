@@ -23,6 +23,7 @@ from submissions.importing.history import History, date_of
 from submissions.importing.people import People
 from submissions.importing.report import Absent, ImportReport, Naming
 from submissions.importing.teams import (
+    credit_leavers,
     existing_team,
     latest_of,
     seat_submitters,
@@ -164,6 +165,8 @@ class _Import:
             file = NamedFile(chosen.file.name, chosen.content)
             upload = Upload(file, at, code, printable(note), flagged_late=hand_in.is_late)
             store(db, competition, team, upload, chosen.predictions, "import", None, sha256)
+            if hand_in.submitted_at:
+                credit_leavers(db, competition, members, team, at)
             report.notes += [f"{chosen.file.path}: {each}" for each in chosen.predictions.remarks]
             if before and not hand_in.system and team.id not in self.taken:
                 self.continued.append(hand_in.codename or hand_in.owner)

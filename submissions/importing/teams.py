@@ -7,6 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from grader.hand_ins import HandIn
+from submissions.grading import bring_imports
 from submissions.models import Competition, Member, Seat, Submission, Team
 from submissions.teams import find_team, seat, team_of
 from submissions.text import printable
@@ -54,10 +55,22 @@ def seat_submitters(
     """Gives those who came from another team."""
     moved = []
     for member in _free_to_move(db, competition, members, hand_in.submitted_at):
-        if team_of(db, competition, member) not in (None, team):
-            moved.append(member)
+        earlier = team_of(db, competition, member)
         seat(db, competition, member, team)
+        if earlier and earlier is not team:
+            moved.append(member)
+            if earlier.members and hand_in.submitted_at:
+                bring_imports(db, earlier, team, hand_in.submitted_at)
     return moved
+
+
+def credit_leavers(
+    db: Session, competition: Competition, members: Sequence[Member], team: Team, at: datetime
+) -> None:
+    """An old export, imported after a newer one, names people who are in other teams by now."""
+    for member in members:
+        if (later := team_of(db, competition, member)) and later is not team:
+            bring_imports(db, team, later, at)
 
 
 def unseat_dropped(

@@ -1,5 +1,8 @@
-from tests.support.downloads import MIRA, OMAR, gradescope, write
-from tests.support.grading import table
+import numpy as np
+import pytest
+
+from tests.support.downloads import MIRA, OMAR, TESS, gradescope, write
+from tests.support.grading import Graded, table
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section
@@ -37,3 +40,21 @@ def test_a_moodle_download_which_has_only_names_is_matched_to_the_participants(c
     participants = "First name,Last name,Email address\nMira,Quill,m@x.edu\nTess,Vance,t@x.edu\n"
 
     assert exported(course, tmp_path, files, "moodle", participants) == ["100", "0"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_group_that_splits_keeps_its_checkpoint_in_either_order_of_import(room, tmp_path, order):
+    course, files = Graded(room, deadline=None), {"pred_otter.npy": np.zeros(200)}
+    room.cli("checkpoint", "add", "quiz", "2026-03-02", "--name", "Midway")
+    course.policy("completion", checkpoint="Midway=30")
+    before = gradescope((1, 1, [MIRA, OMAR], files))
+    after = gradescope(
+        (2, 8, [MIRA], files),
+        (3, 8, [OMAR], {"pred_heron.npy": np.ones(200)}),
+        (4, 8, [TESS], {"pred_ibis.npy": np.ones(200)}),
+    )
+
+    for export in [before, after][::order]:
+        room.cli("import", "quiz", write(tmp_path / "download.zip", export))
+
+    assert course.grades() == {"Mira Quill": 100, "Omar Reyes": 100, "Tess Vance": 70}

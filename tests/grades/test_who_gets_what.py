@@ -191,3 +191,31 @@ def test_the_number_of_queries_does_not_grow_with_the_class(course):
     course.policy("scaled", "9=60", late_per_day=5)
 
     assert 0 < queries_with(["A"]) == queries_with(["B" * size for size in range(1, 9)])
+
+
+def test_leaving_a_team_keeps_what_it_had_earned_and_nothing_that_it_earns_later(room):
+    course = Graded(room, deadline=None, team_size=2)
+    sender = course.contest.student("otter", "Ada")
+    course.student("Bo", team="otter")
+    sender.submit(course.with_mse(3))
+    room.cli("checkpoint", "add", "quiz", "now", "--name", "Midway")
+
+    room.cli("team", "quiz", "otter", "--remove", "bo@example.edu")
+    sender.submit(course.with_mse(1))
+    course.policy("bands", "2=100", "4=50", checkpoint="Midway=20")
+
+    assert course.grades() == {"Ada": 100, "Bo": 20 + 40}
+    assert "after a move (1): Bo" in course.export().stderr
+
+
+def test_a_checkpoints_bar_that_was_reached_stays_reached_after_a_move(course):
+    course.student("Ada", team="otter")
+    course.student("Bo", team="otter")
+    course.upload("otter", 1, hours_late=-50)
+    course.solo("Cy", 5, hours_late=-50)
+    course.checkpoint("Midway", hours_before=24)
+    course.policy("completion", checkpoint="Midway=20", checkpoint_bar="Midway=2")
+
+    course.room.cli("team", "quiz", "team Cy", "--add", "bo@example.edu")
+
+    assert course.grades()["Bo"] == 100
