@@ -1,4 +1,4 @@
-"""Personal sign-in links as a table, since errorbar sends no mail itself."""
+"""Personal sign-in links for staff to hand out, since errorbar sends no mail itself."""
 
 from sqlalchemy.orm import Session
 
@@ -6,7 +6,12 @@ from leaderboard.spreadsheets import to_csv
 from submissions.audit import Actor, record
 from submissions.courses import members_of
 from submissions.credentials import new_sign_in_url
-from submissions.models import Course
+from submissions.models import Course, Member
+
+
+def sign_in_link(db: Session, member: Member, by: Actor) -> str:
+    record(db, by, member.course, "Issued a sign-in link", member)
+    return new_sign_in_url(db, member, by.now)
 
 
 def sign_in_links(db: Session, course: Course, by: Actor) -> bytes:

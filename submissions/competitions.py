@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from sqlalchemy import bindparam, func, select
@@ -40,6 +40,21 @@ def competition_at(db: Session, slug: str) -> Competition:
 def competitions_of(db: Session, course_ids: Sequence[int]) -> Sequence[Competition]:
     chosen = select(Competition).where(Competition.course_id.in_(course_ids))
     return db.scalars(chosen.order_by(Competition.id.desc())).all()
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a new competition starts from."""
+
+    settings: Settings
+    metric_name: str = "mse"
+    public_fraction: float = PUBLIC_FRACTION
+
+    @classmethod
+    def like(cls, model: Competition, title: str) -> "Defaults":
+        fraction = model.public_rows / (model.public_rows + model.private_rows)
+        settings = replace(model.settings, title=title, deadline=None)
+        return cls(settings, model.metric_name, float(f"{fraction:.2g}"))
 
 
 def open_to_visitors(db: Session) -> list[Competition]:

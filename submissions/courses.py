@@ -42,10 +42,14 @@ def renew_class_code(db: Session, course: Course, by: Actor) -> None:
     record(db, by, course, "Replaced the class code")
 
 
+def courses_called(db: Session, name: str | None) -> list[Course]:
+    courses = db.scalars(select(Course).order_by(Course.id))
+    return [each for each in courses if name in (None, each.name, f"#{each.id}")]
+
+
 def course_named(db: Session, name: str | None, *, create: bool = False) -> Course:
     """Without a name, the only course."""
-    courses = db.scalars(select(Course).order_by(Course.id)).all()
-    matches = [each for each in courses if name in (None, each.name, f"#{each.id}")]
+    matches = courses_called(db, name)
     if len(matches) > 1:
         listed = ", ".join(f"{each.name} (#{each.id})" for each in matches)
         raise Refusal(f"Say which course with --course: {listed}.")

@@ -14,7 +14,7 @@ from leaderboard.cli.setting_options import setting_options, with_options
 from leaderboard.creation import propose, set_up
 from leaderboard.standings import staff_board
 from submissions.audit import Actor
-from submissions.competitions import PUBLIC_FRACTION
+from submissions.competitions import PUBLIC_FRACTION, Defaults, competition_at
 from submissions.courses import course_named
 from submissions.instance import site_address
 from submissions.settings import Settings
@@ -46,30 +46,34 @@ from submissions.settings import Settings
 @click.option("--target", metavar="COLUMN", help="The table's column to predict.")
 @click.option("--drop", metavar="COLUMN", multiple=True, help="Leave this column out.")
 @click.option("--keep", metavar="COLUMN", multiple=True, help="Keep one that looks like an id.")
-@click.option("--metric", type=METRIC, default="mse", show_default=True)
-@click.option("--public-fraction", type=float, default=PUBLIC_FRACTION, show_default=True)
+@click.option("--metric", type=METRIC, help="Default: mse.")
+@click.option("--public-fraction", type=float, help=f"Default: {PUBLIC_FRACTION}.")
 @click.option("--split-seed", type=click.IntRange(min=0), help="Default: a secret one.")
 @click.option("--no-references", is_flag=True, help="Fit no reference models.")
+@click.option("--like", metavar="SLUG", help="Reuse its settings, but for the title and deadline.")
 @course_option
 @setting_options
 def command(slug: str, **options: Any) -> None:
     """Create a competition, from a generated challenge, your own files or one table."""
-    settings = with_options(Settings(title=slug), options)
     with opened_database() as db:
+        like = competition_at(db, options["like"]) if options["like"] else None
+        defaults = Defaults.like(like, slug) if like else Defaults(Settings(title=slug))
+        fraction = options["public_fraction"]
         try:
             proposal = propose(
                 db,
                 slug,
-                settings,
+                with_options(defaults.settings, options),
                 _source(options),
-                options["metric"],
-                options["public_fraction"],
+                options["metric"] or defaults.metric_name,
+                defaults.public_fraction if fraction is None else fraction,
                 options["split_seed"],
                 with_references=not options["no_references"],
             )
         except MixedSources as mixed:
             raise click.UsageError(str(mixed)) from mixed
-        course = course_named(db, options["course"], create=True)
+        course_name = options["course"] or (f"#{like.course_id}" if like else None)
+        course = course_named(db, course_name, create=True)
         db.commit()
         competition = set_up(db, course, proposal, Actor(), track)
         db.commit()
@@ -82,7 +86,11 @@ def command(slug: str, **options: Any) -> None:
             print_board(board)
         for advice in advice_for(db, competition):
             (warn if advice.is_warning else say)(advice.text)
-        say(f"Students join at {site_address(db)}/c/{slug} with the class code {course.class_code}")
+        url = f"{site_address(db)}/c/{slug}"
+        if course.has_roster:
+            say(f"The students on the roster find it at {url}")
+        else:
+            say(f"Students join at {url} with the class code {course.class_code}")
 
 
 def _source(options: dict[str, Any]) -> Source:

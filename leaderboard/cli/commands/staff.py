@@ -4,7 +4,14 @@ from leaderboard.cli.opening import opened_database
 from leaderboard.cli.options import course_option, json_option
 from leaderboard.cli.output import print_json, say
 from submissions.audit import Actor
-from submissions.courses import STAFF_ROLES, add_staff, course_named, member_with_login
+from submissions.courses import (
+    STAFF_ROLES,
+    add_staff,
+    course_named,
+    member_known_as,
+    member_with_login,
+    remove_staff,
+)
 from submissions.credentials import new_sign_in_url
 
 
@@ -12,11 +19,22 @@ from submissions.credentials import new_sign_in_url
 @click.argument("email")
 @click.option("--name", default="")
 @click.option("--role", type=click.Choice(STAFF_ROLES), help="Default: theirs, or instructor.")
+@click.option("--remove", is_flag=True, help="Take them off the staff.")
 @course_option
 @json_option
-def command(email: str, name: str, role: str | None, course: str | None, as_json: bool) -> None:
-    """Add someone to the staff, or let them back in, with a one-time link."""
+def command(
+    email: str, name: str, role: str | None, remove: bool, course: str | None, as_json: bool
+) -> None:
+    """Add someone to the staff, or let them back in, with a one-time link; or remove them."""
     by = Actor()
+    if remove:
+        with opened_database() as db:
+            remove_staff(db, member_known_as(db, course_named(db, course).id, email), by)
+        if as_json:
+            print_json({"email": email, "role": None})
+        else:
+            say(f"{email} is no longer on the staff.")
+        return
     with opened_database() as db:
         chosen = course_named(db, course)
         known = member_with_login(db, chosen, email)

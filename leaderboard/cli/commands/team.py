@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from grader.errors import Refusal
 from leaderboard.cli.opening import opened_competition
 from leaderboard.cli.options import json_option
 from leaderboard.cli.output import print_json, print_table, say
@@ -40,6 +41,8 @@ def command(slug: str, codename: str, as_json: bool, **changes: Any) -> None:
         for option, destination in (("add", team), ("remove", None)):
             if changes[option]:
                 member = member_known_as(db, competition.course_id, changes[option])
+                if destination is None and member not in team.members:
+                    raise Refusal(f"{member.name_and_email} is not in {team.codename}.")
                 moderation.move(db, competition, member, destination, by)
         db.commit()
         uploads = staff_uploads(db, competition, team)[::-1]

@@ -1,7 +1,5 @@
 """Creates a competition in the browser."""
 
-from dataclasses import replace
-
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -20,7 +18,7 @@ from leaderboard.web.forms import (
     typed_number,
 )
 from leaderboard.web.settings_form import typed_settings
-from submissions.competitions import PUBLIC_FRACTION, competition_at
+from submissions.competitions import PUBLIC_FRACTION, Defaults, competition_at
 from submissions.errors import NotFound
 from submissions.models import Competition, Course
 from submissions.settings import Settings
@@ -42,6 +40,7 @@ def page(course_id: int) -> ResponseReturnValue:
     course, like = db().get_one(Course, course_id), _model_competition(course_id)
     source = request.values.get("source", "")
     source = source if source in SOURCES else "generate"
+    defaults = Defaults.like(like, title="") if like else Defaults(Settings(title=""))
 
     def show(error: str | None) -> str:
         return render_template(
@@ -50,8 +49,8 @@ def page(course_id: int) -> ResponseReturnValue:
             like=like,
             sources=SOURCES,
             source=source,
-            settings=replace(like.settings, deadline=None) if like else Settings(title=""),
-            public_fraction=_public_fraction(like) if like else PUBLIC_FRACTION,
+            defaults=defaults,
+            settings=defaults.settings,
             test_rows=TEST_ROWS,
             training_rows=TRAINING_ROWS,
             error=error,
@@ -83,10 +82,6 @@ def _model_competition(course_id: int) -> Competition | None:
     if competition.course_id != course_id:
         raise NotFound(f"This course has no competition {slug!r}.")
     return competition
-
-
-def _public_fraction(competition: Competition) -> float:
-    return round(competition.public_rows / (competition.public_rows + competition.private_rows), 2)
 
 
 def _typed_source(source: str) -> Source:

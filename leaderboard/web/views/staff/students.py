@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from leaderboard.archives import write_student
 from leaderboard.lms.roster import read_roster
-from leaderboard.mail_merge import sign_in_links
+from leaderboard.mail_merge import sign_in_link, sign_in_links
 from leaderboard.web.access import acting, as_course_staff
 from leaderboard.web.context import db
 from leaderboard.web.forms import (
@@ -22,7 +22,6 @@ from leaderboard.web.forms import (
 from submissions.audit import record
 from submissions.competitions import competitions_of
 from submissions.courses import add_member, member_in, members_of, set_admitted
-from submissions.credentials import new_sign_in_url
 from submissions.erasure import erase_student
 from submissions.roster import RosterReport, import_roster
 from submissions.teams import team_of
@@ -80,8 +79,7 @@ def link(course_id: int, member_id: int) -> str:
     person, by = member_in(db(), course_id, member_id), acting(member)
     # A link signs in as its owner, so an assistant must not get one for an instructor.
     as_course_staff(course_id, instructor=person.is_staff)
-    url = new_sign_in_url(db(), person, by.now)
-    record(db(), by, member.course, "Issued a sign-in link", person)
+    url = sign_in_link(db(), person, by)
     db().commit()
     return render_template("staff/link.html", member=member, person=person, url=url)
 
