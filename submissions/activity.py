@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from grader.precision import Estimate
+from submissions.courses import alphabetical
 from submissions.limits import is_late
 from submissions.models import Competition, Member, RefusedUpload, Result, Seat, Submission, Team
 
@@ -32,6 +34,8 @@ def staff_uploads(
         .outerjoin(Member, Member.id == Submission.sender_id)
         .where(Team.competition_id == competition.id, Result.version_id == competition.version_id)
         .where(Team.id == team.id if team else ~Team.is_reference)
+        # A member comes with its course by an inner join, which would drop every imported file.
+        .options(joinedload(Member.course, innerjoin=False))
         .order_by(Submission.id.desc())
         .limit(most)
     )
@@ -77,8 +81,14 @@ def students_without_upload(db: Session, competition: Competition) -> list[Membe
         .exists()
     )
     students = select(Member).filter_by(course_id=competition.course_id, role="student")
-    missing = db.scalars(students.where(~has_upload).order_by(Member.name, Member.id))
-    return [member for member in missing if member.is_admitted]
+    missing = db.scalars(students.where(~has_upload))
+    return sorted((member for member in missing if member.is_admitted), key=alphabetical)
+
+
+def running_extensions(db: Session, competition: Competition, now: datetime) -> Sequence[Team]:
+    """The teams that have one, with the last to end first."""
+    teams = select(Team).filter_by(competition_id=competition.id).where(Team.extended_until >= now)
+    return db.scalars(teams.order_by(Team.extended_until.desc(), Team.id)).all()
 
 
 def _estimate(value: float | None, se: float | None) -> Estimate | None:

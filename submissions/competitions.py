@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 import numpy as np
 from sqlalchemy import bindparam, func, select
@@ -128,12 +129,7 @@ def check_settings(settings: Settings, key: AnswerKey) -> None:
 def configure(db: Session, competition: Competition, settings: Settings, by: Actor) -> None:
     check_settings(settings, answer_key(db, competition))
     lock(db, competition)
-    before = asdict(competition.settings)
-    changes = [
-        "description" if name == "description" else f"{name} from {before[name]} to {value}"
-        for name, value in asdict(settings).items()
-        if value != before[name]
-    ]
+    changes = settings.changes_from(competition.settings)
     competition.settings = settings
     climb_all(db, competition, competition.version_id)
     if changes:
@@ -159,9 +155,9 @@ def reveal(db: Session, competition: Competition, by: Actor) -> None:
     lock(db, competition)
     if competition.revealed_at:
         return
-    if not competition.closed_at:
-        _check_nobody_can_upload(db, competition, by)
-        competition.closed_at = by.now
+    if reason := why_not_reveal(db, competition, by.now):
+        raise NotAllowed(reason)
+    competition.closed_at = competition.closed_at or by.now
     competition.revealed_at = by.now
     record(db, by, competition, "Revealed the private results")
 
@@ -173,16 +169,19 @@ def delete_competition(db: Session, competition: Competition, by: Actor) -> None
     delete_unused_blobs(db)
 
 
-def _check_nobody_can_upload(db: Session, competition: Competition, by: Actor) -> None:
+def why_not_reveal(db: Session, competition: Competition, now: datetime) -> str | None:
     settings = competition.settings
+    if competition.closed_at:
+        return None
     if settings.deadline is None or settings.accept_late:
-        raise NotAllowed("Teams can still upload. Close the competition first.")
+        return "Teams can still upload. Close the competition first."
     extension = db.scalar(
         select(func.max(Team.extended_until)).where(Team.competition_id == competition.id)
     )
     last = max(settings.deadline, extension or settings.deadline)
-    if by.now <= last:
-        raise NotAllowed(
-            f"Uploads are open until {spoken(last, settings.timezone)}, counting extensions. "
-            "Wait, or close the competition first."
-        )
+    if now > last:
+        return None
+    return (
+        f"Uploads are open until {spoken(last, settings.timezone)}, counting extensions. "
+        "Wait, or close the competition first."
+    )

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -66,8 +67,12 @@ def lock_course(db: Session, course: Course) -> None:
 
 
 def members_of(db: Session, course_id: int) -> Sequence[Member]:
-    members = select(Member).where(Member.course_id == course_id)
-    return db.scalars(members.order_by(Member.name, Member.id)).all()
+    return sorted(db.scalars(select(Member).filter_by(course_id=course_id)), key=alphabetical)
+
+
+def alphabetical(member: Member) -> tuple[str, int]:
+    """Databases differ on where É and lower case go."""
+    return unicodedata.normalize("NFKD", member.display_name).casefold(), member.id
 
 
 def member_with_login(db: Session, course: Course, login: str) -> Member | None:

@@ -1,11 +1,11 @@
 """What staff can set for a competition, with the defaults."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
 from grader.errors import Refusal
 from grader.metrics import metric_named
-from submissions.clock import local_zone_name, zone_named
+from submissions.clock import local_zone_name, spoken, zone_named
 
 FEEDBACK_MODES = ("live", "ladder", "sealed")
 COUNTING_RULES = ("default", "best", "latest")
@@ -35,6 +35,26 @@ class Settings:
     @property
     def latest_counts(self) -> bool:
         return self.counting_rule == "latest" or self.feedback == "sealed"
+
+    def in_words(self) -> dict[str, str]:
+        """Each setting but the description, as staff would say it."""
+        values = asdict(self) | {
+            "deadline": spoken(self.deadline, self.timezone) if self.deadline else "none",
+            "other_metrics": ", ".join(self.other_metrics) or "none",
+        }
+        del values["description"]
+        return {
+            name: ("yes" if value else "no") if isinstance(value, bool) else str(value)
+            for name, value in values.items()
+        }
+
+    def changes_from(self, before: "Settings") -> list[str]:
+        old, new = before.in_words(), self.in_words()
+        return [
+            f"{name.replace('_', ' ')} from {old[name]} to {new[name]}" if name in new else name
+            for name, value in asdict(self).items()
+            if value != getattr(before, name)
+        ]
 
     def check(self) -> None:
         zone_named(self.timezone)

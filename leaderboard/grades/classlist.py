@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from submissions.courses import members_of
 from submissions.grading import Work, overrides_of, work_of
 from submissions.models import Competition, GradeOverride, Member, Seat, Team
-from submissions.text import folded
 
 
 @dataclass(frozen=True)
@@ -99,11 +98,10 @@ def class_list(db: Session, competition: Competition) -> ClassList:
     seated = {each.team.id for each in everyone if each.team}
     everyone += [
         Entrant(team, team, by_team[team.id], overrides.get((None, team.id)))
-        for team in teams
+        for team in sorted(teams, key=lambda team: (team.source or team.codename).casefold())
         if not team.is_reference and team.id not in seated
     ]
     entrants = [each for each in everyone if each.took_part or is_enrolled(each)]
-    entrants.sort(key=lambda each: (each.member is None, folded(each.name), each.subject.id))
     return ClassList(
         entrants,
         [scored[team.id] for team in teams if not team.is_reference],

@@ -27,4 +27,4 @@ def command(slug: str, as_json: bool, **options: Any) -> None:
     if as_json:
         print_json(shown)
     else:
-        print_table(["Setting", "Value"], [(k, v) for k, v in shown.items() if k != "description"])
+        print_table(["Setting", "Value"], settings.in_words().items())

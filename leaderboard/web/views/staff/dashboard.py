@@ -1,5 +1,7 @@
 """A competition's dashboard, and the steps from open to revealed."""
 
+from functools import partial
+
 from flask import Blueprint, render_template, url_for
 from flask.typing import ResponseReturnValue
 
@@ -7,14 +9,16 @@ from leaderboard.advice import advice_for
 from leaderboard.staff_standings import staff_rows
 from leaderboard.web.access import acting, as_staff
 from leaderboard.web.context import db
-from leaderboard.web.forms import confirm_by_typing, done
+from leaderboard.web.forms import confirm_by_typing, done, form_page
 from submissions import competitions
 from submissions.activity import (
     recent_refusals,
+    running_extensions,
     staff_uploads,
     students_without_upload,
     upload_counts,
 )
+from submissions.clock import utc_now
 from submissions.instance import site_address
 
 RECENT = 10
@@ -23,8 +27,9 @@ blueprint = Blueprint("dashboard", __name__, url_prefix="/staff/c/<slug>")
 
 
 @blueprint.get("")
-def page(slug: str) -> str:
+def page(slug: str, error: str | None = None) -> str:
     competition, member = as_staff(slug)
+    now = utc_now()
     return render_template(
         "staff/dashboard.html",
         competition=competition,
@@ -36,6 +41,9 @@ def page(slug: str) -> str:
         uploads=staff_uploads(db(), competition, most=RECENT),
         refusals=recent_refusals(db(), competition, RECENT),
         staff_rows=staff_rows(db(), competition),
+        extended=running_extensions(db(), competition, now),
+        why_not_reveal=competitions.why_not_reveal(db(), competition, now),
+        error=error,
     )
 
 
@@ -56,6 +64,10 @@ def reopen(slug: str) -> ResponseReturnValue:
 @blueprint.post("/reveal")
 def reveal(slug: str) -> ResponseReturnValue:
     competition, member = as_staff(slug, instructor=True)
-    confirm_by_typing("reveal")
-    competitions.reveal(db(), competition, acting(member))
-    return done("Students can now see the final results.", url_for(".page", slug=slug))
+
+    def submit() -> ResponseReturnValue:
+        confirm_by_typing("reveal")
+        competitions.reveal(db(), competition, acting(member))
+        return done("Students can now see the final results.", url_for(".page", slug=slug))
+
+    return form_page(partial(page, slug), submit)

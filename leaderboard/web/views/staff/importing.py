@@ -30,6 +30,7 @@ def page(slug: str) -> ResponseReturnValue:
         return render_template(
             "staff/importing.html",
             competition=competition,
+            is_instructor=member.role == "instructor",
             board=board,
             report=report,
             summary_of=summary_of,
@@ -41,7 +42,9 @@ def page(slug: str) -> ResponseReturnValue:
         if not (upload and upload.filename and upload.filename.lower().endswith(".zip")):
             raise UnusableFile("Choose a zip: the one that you downloaded, or one of your files.")
         given = FoundFile(upload.filename, upload.filename, uploaded=upload.stream)
-        report = import_paths(db(), competition, [given], attached("roster"), acting(member))
+        roster = attached("roster")
+        as_staff(slug, instructor=roster is not None)
+        report = import_paths(db(), competition, [given], roster, acting(member))
         db().commit()
         return show(None, report)
 

@@ -1,6 +1,6 @@
 """A competition's settings and checkpoints, and deleting it."""
 
-from flask import Blueprint, render_template, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from leaderboard.web.access import acting, as_staff
@@ -8,7 +8,7 @@ from leaderboard.web.context import db
 from leaderboard.web.forms import confirm_by_typing, done, form_page, typed
 from leaderboard.web.settings_form import typed_settings
 from submissions import checkpoints
-from submissions.clock import parse_deadline
+from submissions.clock import parse_deadline, utc_now
 from submissions.competitions import configure, delete_competition
 
 blueprint = Blueprint("settings", __name__, url_prefix="/staff/c/<slug>")
@@ -24,6 +24,7 @@ def page(slug: str) -> ResponseReturnValue:
             competition=competition,
             settings=competition.settings,
             checkpoints=checkpoints.checkpoints_of(db(), competition),
+            now=utc_now(),
             error=error,
         )
 
@@ -40,6 +41,9 @@ def add_checkpoint(slug: str) -> ResponseReturnValue:
     by, when = acting(member), typed("cutoff")
     cutoff = parse_deadline(when, competition.settings.timezone) if when else by.now
     added = checkpoints.add_checkpoint(db(), competition, typed("checkpoint"), cutoff, by)
+    if "publish" in request.form:
+        checkpoints.publish_checkpoint(db(), competition, added, by)
+        return done(f"{added.name} is on the leaderboard.", url_for(".page", slug=slug))
     return done(f"{added.name} is set. Publish it when you like.", url_for(".page", slug=slug))
 
 

@@ -54,7 +54,8 @@ def add(course_id: int) -> ResponseReturnValue:
     member = as_course_staff(course_id, instructor=True)
     added = add_member(db(), member.course, typed("email"), typed("name"))
     record(db(), acting(member), member.course, "Added a student", added)
-    return done("They are in the course.", url_for(".one", course_id=course_id, member_id=added.id))
+    message = f"{added.display_name} is in the course. Make a sign-in link, and send it to them."
+    return done(message, url_for(".one", course_id=course_id, member_id=added.id))
 
 
 @blueprint.post("/links.csv")

@@ -9,7 +9,15 @@ from leaderboard.archives import write_uploads
 from leaderboard.history import history_of
 from leaderboard.web.access import acting, as_staff
 from leaderboard.web.context import db
-from leaderboard.web.forms import as_download, done, typed, typed_count, typed_id, written_download
+from leaderboard.web.forms import (
+    as_download,
+    done,
+    form_page,
+    typed,
+    typed_count,
+    typed_id,
+    written_download,
+)
 from submissions import moderation
 from submissions.activity import staff_uploads, upload_counts
 from submissions.audit import Actor, record
@@ -36,7 +44,7 @@ def page(slug: str) -> str:
 
 
 @blueprint.get("/teams/<id:team_id>")
-def one(slug: str, team_id: int) -> str:
+def one(slug: str, team_id: int, error: str | None = None) -> str:
     competition, member = as_staff(slug)
     team = moderation.team_in(db(), competition, team_id)
     return render_template(
@@ -47,31 +55,45 @@ def one(slug: str, team_id: int) -> str:
         uploads=staff_uploads(db(), competition, team),
         counting=history_of(db(), competition, team).counting,
         allowance=allowance(db(), competition, team, utc_now()),
+        error=error,
     )
 
 
 @blueprint.post("/teams/<id:team_id>/extension")
 def extend(slug: str, team_id: int) -> ResponseReturnValue:
     competition, team, by = _managing(slug, team_id)
-    when = typed("until")
-    until = parse_deadline(when, competition.settings.timezone) if when else None
-    moderation.extend(db(), competition, team, until, by)
-    return _back(slug, team.id, "The extension is set." if until else "There is no extension now.")
+
+    def submit() -> ResponseReturnValue:
+        when = typed("until")
+        until = parse_deadline(when, competition.settings.timezone) if when else None
+        moderation.extend(db(), competition, team, until, by)
+        message = "The extension is set." if until else "There is no extension now."
+        return _back(slug, team_id, message)
+
+    return form_page(partial(one, slug, team_id), submit)
 
 
 @blueprint.post("/teams/<id:team_id>/attempts")
 def grant_attempts(slug: str, team_id: int) -> ResponseReturnValue:
     competition, team, by = _managing(slug, team_id)
-    count = typed_count("attempts", "number of attempts") or 0
-    moderation.grant_attempts(db(), competition, team, count, by)
-    return _back(slug, team.id, "The attempts are granted.")
+
+    def submit() -> ResponseReturnValue:
+        count = typed_count("attempts", "number of attempts") or 0
+        moderation.grant_attempts(db(), competition, team, count, by)
+        return _back(slug, team_id, "The attempts are granted.")
+
+    return form_page(partial(one, slug, team_id), submit)
 
 
 @blueprint.post("/teams/<id:team_id>/codename")
 def rename(slug: str, team_id: int) -> ResponseReturnValue:
     competition, team, by = _managing(slug, team_id)
-    moderation.rename(db(), competition, team, typed("codename"), by)
-    return _back(slug, team.id, "The team is renamed.")
+
+    def submit() -> ResponseReturnValue:
+        moderation.rename(db(), competition, team, typed("codename"), by)
+        return _back(slug, team_id, "The team is renamed.")
+
+    return form_page(partial(one, slug, team_id), submit)
 
 
 @blueprint.post("/teams/<id:team_id>/disqualification")
