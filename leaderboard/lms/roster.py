@@ -186,7 +186,7 @@ def _person(row: Row, columns: dict[str, int], number: int) -> Person | None:
         role=_other_role(cell.get("role", ""), name),
     )
     # Canvas puts rows about the assignments between the header and the people.
-    is_about_grades = not person.label or person.label.casefold() == "points possible"
+    is_about_grades = not person.label or _bare(person.label) == "pointspossible"
     return None if is_about_grades else person
 
 
@@ -203,7 +203,7 @@ def _full_name(cell: dict[str, str], columns: dict[str, int]) -> str | None:
 
 
 def _other_role(role: str, name: str | None) -> str | None:
-    if name == "Test Student":
+    if _bare(name or "") == "teststudent":
         return "Canvas's test student"
     return role if _NOT_A_STUDENT.search(role) and "student" not in role.casefold() else None
 

@@ -190,3 +190,11 @@ def test_canvass_login_does_not_replace_a_real_address(load):
     mira = load(ROSTERS["Canvas"])["students"][0]
 
     assert (mira["email"], mira["campus_login"]) == ("mira@example.org", "mq@example.edu")
+
+
+def test_canvass_own_rows_are_known_with_no_break_spaces():
+    export = "Student,ID,SIS User ID\nPoints\xa0Possible,,\nTest\xa0Student,9,\nMira Quill,812,42"
+
+    people = read_roster(export.encode())
+
+    assert [each.name for each in people if not each.role] == ["Mira Quill"]
