@@ -50,6 +50,10 @@ class HandIn:
         return RefusedFile(self.files[0].path if len(self.files) == 1 else self.path, str(refusal))
 
     @property
+    def names(self) -> str:
+        return ", ".join(each.name for each in self.submitters)
+
+    @property
     def code(self) -> list[FoundFile]:
         return [file for file in self.files if is_code(file.name)]
 

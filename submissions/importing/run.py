@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
@@ -137,7 +137,10 @@ class _Import:
         return report
 
     def _refuse(self, hand_in: HandIn, refusal: Refusal) -> None:
-        self.report.refused.append(hand_in.refused(refusal))
+        refused = hand_in.refused(refusal)
+        if hand_in.names:
+            refused = replace(refused, reason=f"{refused.reason} It is from {hand_in.names}.")
+        self.report.refused.append(refused)
         self.with_refusals.update(self.members.get(hand_in, []))
 
     def _keep(self, hand_in: HandIn, chosen: Chosen, is_last: bool) -> None:
@@ -195,8 +198,7 @@ class _Import:
         dated = date_of(db, competition, hand_in, chosen.file, self.by.now)
         at = self.history.place(sha256, dated, is_last)
         if at and dated.is_doubtful:
-            names = ", ".join(each.name for each in hand_in.submitters)
-            self.dated_late.append(names or hand_in.codename or hand_in.owner)
+            self.dated_late.append(hand_in.names or hand_in.codename or hand_in.owner)
         return at, dated.note
 
     def _twin(self, hand_in: HandIn, sha256: str) -> Team | None:

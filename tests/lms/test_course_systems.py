@@ -91,6 +91,7 @@ def test_the_report_says_who_is_missing_and_why(load, tmp_path):
         "Wren Adler": "not in this download; earlier work stands",
     }
     assert "pred_heron.npy: Expected 20" in report["refused"][0]["reason"]
+    assert report["refused"][0]["reason"].endswith("It is from Omar Reyes.")
 
 
 @pytest.mark.parametrize(
