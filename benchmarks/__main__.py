@@ -5,20 +5,23 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import commands, site
+from benchmarks import commands, site, survey
 from benchmarks.classes import Size
+from tests.support.databases import drop_databases, environment_for
 
-PARTS = {"site": site, "commands": commands}
+PARTS = {"site": site, "commands": commands, "survey": survey}
+BY_DEFAULT = ["site", "commands"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
 parser.add_argument("--size", nargs=3, type=int, metavar=("TEAMS", "UPLOADS", "ROWS"))
 arguments = parser.parse_args()
 
-# Never a real instance.
-for name in ("ERRORBAR_DATABASE_URL", "ERRORBAR_URL"):
-    os.environ.pop(name, None)
-for part in map(PARTS.__getitem__, arguments.parts or PARTS):
+os.environ.pop("ERRORBAR_URL", None)
+for part in map(PARTS.__getitem__, arguments.parts or BY_DEFAULT):
     for size in [Size(*arguments.size)] if arguments.size else part.SIZES:
         with TemporaryDirectory(prefix="errorbar-bench-") as folder:
+            # Never a real instance. As in the tests, TEST_DATABASE=postgresql puts it there.
+            os.environ.update(environment_for(Path(folder, "home")))
             part.measure(Path(folder), size)
+            drop_databases()

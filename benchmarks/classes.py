@@ -20,6 +20,7 @@ from submissions.settings import Settings
 from submissions.teams import found_team
 
 SLUG = "bench"
+PAGE, API = f"/c/{SLUG}", f"/api/v1/competitions/{SLUG}"
 
 
 @dataclass(frozen=True)

@@ -9,20 +9,17 @@ import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
-import requests
 
-from benchmarks.classes import SLUG, Size, build
+from benchmarks.classes import API, PAGE, Size, build
 from benchmarks.figures import heading, median_of, seconds_for, show
-from grader.arrays import to_npy
+from benchmarks.people import Student
 from tests.support.processes import running, serving, unused_port
 
 SIZES = [Size(30, 300, 2000), Size(300, 6000, 2000)]
 HERE = Path(__file__).parent
-PAGE, API = f"/c/{SLUG}", f"/api/v1/competitions/{SLUG}"
 _runs = itertools.count()
 
 
@@ -53,34 +50,6 @@ def bare_rates(made):
     with running(command, port, made.folder / "bare.log", cwd=made.folder) as address:
         pages = rate(f"{address}/healthz")
         return pages, upload_rate(made, f"{address}/upload", [("Accept", "*/*", "")])
-
-
-class Student:
-    def __init__(self, made, address, index):
-        self.made, self.address, self.session = made, address, requests.Session()
-        self.bearer = {"Authorization": f"Bearer {made.tokens[index]}"}
-        link = address + urlsplit(made.links[index]).path
-        page = self.session.post(link, {"csrf_token": _csrf_in(self.session.get(link))})
-        self.csrf = _csrf_in(page)
-        self.cookie = "; ".join(f"{name}={value}" for name, value in self.session.cookies.items())
-
-    def get(self, path):
-        self.session.get(self.address + path).raise_for_status()
-
-    def new_file(self):
-        return {"file": to_npy(np.random.default_rng().normal(self.made.labels, 0.5))}
-
-    def submit(self):
-        url = f"{self.address}{API}/submissions"
-        self.session.post(url, files=self.new_file(), headers=self.bearer).raise_for_status()
-
-    def upload(self):
-        form = {"csrf_token": self.csrf}
-        self.session.post(self.address + PAGE, form, files=self.new_file()).raise_for_status()
-
-
-def _csrf_in(page):
-    return re.search(r'name="csrf_token" value="([^"]+)"', page.text)[1]
 
 
 @contextmanager
@@ -147,6 +116,12 @@ def rates(made, address, students, bare_pages, bare_uploads):
     quiet = report("board page, signed in", rate(page, *cookie), bare_pages, "the baseline")
     with ten_uploads_a_second(students):
         report("the same, with 10 uploads a second", rate(page, *cookie), quiet, "its own rate")
+    (made.folder / "cookies").write_text("".join(f"{each.cookie}\n" for each in students))
+    in_turn = ("-s", HERE / "readers.lua", "--", made.folder / "cookies")
+    work = f"board page, {len(students)} students in turn"
+    quiet = report(work, rate(page, *in_turn), bare_pages, "the baseline")
+    with ten_uploads_a_second(students):
+        report("the same, with 10 uploads a second", rate(page, *in_turn), quiet, "its own rate")
 
     show("baseline: upload, MSE and one commit", f"{bare_uploads:,.0f} /s")
     by_token = [("Authorization", each.bearer["Authorization"], "") for each in students]
