@@ -74,6 +74,8 @@ def find_likenesses(uploads: Matrix, teams: Sequence[int], common: Matrix) -> Li
         if to_common.min() < SAME:
             found.common.setdefault(int(to_common.argmin()), []).append(index)
             continue
+        if distances[team_of != team_of[index]].min(initial=2) >= max(SAME, NEAR * to_common.min()):
+            continue
         rivals = _nearest_of_each_other_team(distances, team_of, team_of[index])
         if (distances[rivals] < SAME).sum() >= LARGEST_RING:
             found.crowds.append(np.flatnonzero(distances < SAME).tolist())
@@ -137,9 +139,9 @@ def public_advantage(
 def _shapes(predictions: Matrix) -> Matrix:
     """Each row centred and of length 1, so that rescaling hides nothing. A constant gives zeros."""
     shapes = np.empty(predictions.shape)
-    for shape, values in zip(shapes, predictions, strict=True):
+    lows, highs = np.quantile(predictions, [0.05, 0.95], axis=1)
+    for shape, values, low, high in zip(shapes, predictions, lows, highs, strict=True):
         # Otherwise two models that go wild on the same test row would look alike.
-        low, high = np.quantile(values, [0.05, 0.95])
         shape[:] = np.clip(values, 2 * low - high, 2 * high - low) if low < high else values
         shape -= shape[0]
         shape -= shape.mean()

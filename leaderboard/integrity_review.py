@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from threading import Condition
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from grader.comparison import critical_value
 from grader.metrics import metric_named
 from grader.precision import Estimate
 from submissions.answer_keys import answer_key
-from submissions.blobs import load_vector, stream_vectors
+from submissions.blobs import stream_vectors
 from submissions.counting import Scope, counted_uploads
 from submissions.datasets import load_training
 from submissions.models import Competition, Result, Submission, Team
@@ -112,7 +112,7 @@ def review_integrity(db: Session, competition: Competition) -> Review:
         len(compared),
         few_rows,
         *_likenesses(db, competition, compared, references),
-        _small_steps(db, uploads, few_rows),
+        _small_steps(db, competition, uploads, few_rows),
         _public_gaps(db, competition, [each for each in uploads if each.id in counted_ids]),
     )
 
@@ -149,9 +149,12 @@ def _likenesses(
         np.array(list(common.values())),
     )
 
+    paired = (uploads[i].sha256 for each in found.pairs for i in (each.first, each.second))
+    in_full = (vector for _, vector in stream_vectors(db, paired, competition.test_rows))
+
     def pair(likeness: integrity.Likeness) -> SimilarPair:
         one, other = uploads[likeness.first], uploads[likeness.second]
-        kind = integrity.describe_likeness(*(load_vector(db, each.sha256) for each in (one, other)))
+        kind = integrity.describe_likeness(next(in_full), next(in_full))
         return SimilarPair((one.codename, other.codename), (one.id, other.id), kind, likeness.gap)
 
     names = list(common)
@@ -164,19 +167,21 @@ def _likenesses(
     return [pair(each) for each in found.pairs], discounted
 
 
-def _small_steps(db: Session, uploads: Sequence[Stored], few_rows: int) -> list[SmallSteps]:
-    found = []
+def _small_steps(
+    db: Session, competition: Competition, uploads: Sequence[Stored], few_rows: int
+) -> list[SmallSteps]:
     by_team = sorted(uploads, key=lambda each: each.codename)
-    for codename, own in groupby(by_team, lambda each: each.codename):
-        vectors = ((each.id, load_vector(db, each.sha256)) for each in own)
-        changes = {
-            upload_id: changed
-            for (_, before), (upload_id, after) in pairwise(vectors)
-            if 0 < (changed := integrity.changed_rows(before, after)) <= few_rows
-        }
-        if changes:
-            found.append(SmallSteps(codename, list(changes), list(changes.values())))
-    return sorted(found, key=lambda each: -len(each.uploads))
+    vectors = stream_vectors(db, (each.sha256 for each in by_team), competition.test_rows)
+    found: dict[str, SmallSteps] = {}
+    for (earlier, (_, before)), (upload, (_, after)) in pairwise(
+        zip(by_team, vectors, strict=True)
+    ):
+        is_same_team = earlier.team_id == upload.team_id
+        if is_same_team and 0 < (changed := integrity.changed_rows(before, after)) <= few_rows:
+            steps = found.setdefault(upload.codename, SmallSteps(upload.codename, [], []))
+            steps.uploads.append(upload.id)
+            steps.rows_changed.append(changed)
+    return sorted(found.values(), key=lambda each: -len(each.uploads))
 
 
 def _public_gaps(

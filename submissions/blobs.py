@@ -1,7 +1,8 @@
 """Stored files."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
@@ -34,14 +35,13 @@ def load_vector(db: Session, sha256: str) -> Vector:
     return vector_from_npy(load_blob(db, sha256))
 
 
-def stream_vectors(db: Session, hashes: Collection[str], rows: int) -> Iterator[tuple[str, Vector]]:
-    """Each stored vector once, in no set order, with about 2 MB of them in memory at a time."""
-    distinct = list(dict.fromkeys(hashes))
+def stream_vectors(db: Session, hashes: Iterable[str], rows: int) -> Iterator[tuple[str, Vector]]:
+    """The stored vectors in the order given, with about 2 MB of them in memory at a time."""
+    remaining = iter(hashes)
     step = max(1, min(HASHES_PER_QUERY, 250_000 // rows))
-    for start in range(0, len(distinct), step):
-        wanted = {"hashes": distinct[start : start + step]}
-        for sha256, content in db.connection().execute(_CONTENTS, wanted).all():
-            yield sha256, vector_from_npy(content)
+    while wanted := list(islice(remaining, step)):
+        contents = dict(db.connection().execute(_CONTENTS, {"hashes": wanted}).all())
+        yield from ((sha256, vector_from_npy(contents[sha256])) for sha256 in wanted)
 
 
 def delete_unused_blobs(db: Session) -> None:
