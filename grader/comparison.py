@@ -89,13 +89,14 @@ def summarise(score: Score) -> Summary:
     which keeps distances to about 2%.
     """
     rows = score.influence.size
-    sketch = (score.influence - score.influence.mean()) / rows
+    sketch = score.influence - score.influence.mean()
     if rows > SKETCH_LENGTH:
         sketch *= _random_signs(rows)
         whole = rows - rows % SKETCH_LENGTH
         folded = sketch[:whole].reshape(-1, SKETCH_LENGTH).sum(axis=0)
         folded[: rows - whole] += sketch[whole:]
         sketch = folded
+    sketch /= rows
     scale = float(np.linalg.norm(sketch))
     unit = (sketch / (scale or 1)).astype(np.float32)
     return Summary(Estimate(score.value, score.se), unit, scale, rows)
@@ -154,8 +155,8 @@ def _beats(
     if metric.unbounded:
         # One wild prediction makes a score as uncertain as it is large, which the paired test
         # would call a tie. By Markov's inequality a mean loss is seldom 20 times its true value.
-        at_worst = metric.sign * (values - metric.perfect) + multiplier * errors
-        beats |= ERROR_RATE * metric.sign * (rival_values - metric.perfect) > at_worst
+        at_worst = metric.shortfall(values) + multiplier * errors
+        beats |= ERROR_RATE * metric.shortfall(rival_values) > at_worst
     return beats
 
 

@@ -1,11 +1,14 @@
 """Scores all of a competition's stored files afresh, for a regrade or a check."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from grader.arrays import Vector
 from grader.progress import Track
 from hidden_data.split import AnswerKey
 from submissions.answer_keys import result_values
@@ -13,6 +16,7 @@ from submissions.blobs import stream_vectors
 from submissions.models import Competition, Result, Submission, Team
 
 COMPARED = ("public_score", "public_se", "final_score", "final_se")
+ROWS_WORTH_A_THREAD = 100_000
 
 Results = dict[int, dict[str, Any]]
 
@@ -49,6 +53,23 @@ def rescore(
 ) -> Results:
     results: Results = {}
     vectors = stream_vectors(db, uploads, competition.test_rows)
-    for sha256, predictions in track(vectors, "Rescoring", len(uploads)):
-        results |= dict.fromkeys(uploads[sha256], result_values(key, predictions))
+    for sha256, values in track(_scored(key, vectors), "Rescoring", len(uploads)):
+        results |= dict.fromkeys(uploads[sha256], values)
     return results
+
+
+def _scored(
+    key: AnswerKey, vectors: Iterator[tuple[str, Vector]]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A long vector is scored while the next is read. Short ones would fight for the GIL."""
+    if key.labels.size < ROWS_WORTH_A_THREAD:
+        yield from ((sha256, result_values(key, vector)) for sha256, vector in vectors)
+        return
+    with ThreadPoolExecutor(1) as scorer:
+        started: deque[tuple[str, Future[dict[str, Any]]]] = deque()
+        for sha256, vector in vectors:
+            started.append((sha256, scorer.submit(result_values, key, vector)))
+            if len(started) > 1:
+                earlier, scoring = started.popleft()
+                yield earlier, scoring.result()
+        yield from ((last, scoring.result()) for last, scoring in started)

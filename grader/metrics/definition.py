@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
-from typing import Literal
+from typing import Literal, TypeVar
 
 from grader.arrays import Mask, Vector
 from grader.errors import Refusal, UnusableFile
@@ -14,7 +15,7 @@ class Score:
     value: float
     influence: Vector
 
-    @property
+    @cached_property
     def se(self) -> float:
         return standard_error(self.influence)
 
@@ -27,6 +28,7 @@ def standard_error(influence: Vector) -> float:
     return sqrt(deviations.sum() / rows) / sqrt(rows)
 
 
+Figures = TypeVar("Figures", float, Vector)
 Measure = Callable[[Vector, Vector], Score]
 Check = Callable[[Vector], None]
 Wanted = Literal["numbers", "non-negative numbers", "probabilities", "classes"]
@@ -64,7 +66,7 @@ class Metric:
         """Multiplying by this makes lower better."""
         return 1 if self.lower_is_better else -1
 
-    def shortfall(self, value: float) -> float:
+    def shortfall(self, value: Figures) -> Figures:
         return self.sign * (value - self.perfect)
 
     def score(self, labels: Vector, predictions: Vector) -> Score:

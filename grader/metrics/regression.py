@@ -28,7 +28,7 @@ def _non_negative_predictions(predictions: Vector) -> None:
 
 @metric("mse", "MSE")
 def mean_squared_error(labels: Vector, predictions: Vector) -> Score:
-    return mean_of(np.square(labels - predictions))
+    return mean_of((labels - predictions) ** 2)
 
 
 @metric("rmse", "RMSE")

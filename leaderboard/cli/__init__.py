@@ -55,3 +55,6 @@ class Commands(click.Group):
 @click.version_option(package_name="errorbar")
 def main(home: Path | None) -> None:
     """Prediction competitions for machine-learning courses."""
+    # Freeing one untouched block makes glibc reuse memory up to that size. Otherwise each large
+    # file goes into fresh pages, which takes longer than scoring it.
+    bytes(31 * 2**20)

@@ -6,6 +6,7 @@ from grader.metrics import metric_named
 from submissions.audit import Actor
 from submissions.models import Result, Submission
 from submissions.regrade import activate, draft, plan_regrade
+from submissions.rescoring import ROWS_WORTH_A_THREAD
 
 
 @pytest.fixture
@@ -94,3 +95,15 @@ def test_labels_of_the_wrong_length_are_refused(room, contest, tmp_path):
 
     assert "200 test rows" in error
     assert "7 labels" in error
+
+
+def test_long_files_that_are_scored_on_another_thread_keep_their_own_scores(room):
+    contest = room.contest(labels=np.zeros(ROWS_WORTH_A_THREAD))
+    for offset in (1, 2, 3):
+        contest.student(f"off by {offset}").submit(contest.labels + offset)
+
+    assert room.json("regrade", "quiz")["changed"] == 0
+    assert room.json("regrade", "quiz", "--metric", "mae")["regraded"] == 3
+    with contest.opened() as (db, competition):
+        results = select(Result.final_score).filter_by(version_id=competition.version_id)
+        assert db.scalars(results.order_by(Result.submission_id)).all() == [1, 2, 3]
