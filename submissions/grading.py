@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import delete, literal, select
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Mapped, Session
 
 from grader.errors import Refusal
 from grader.metrics import metric_named
 from grader.precision import Estimate
 from submissions.audit import Actor, record
 from submissions.counting import Scope, in_order_of_preference
-from submissions.database import insert_unless_present
 from submissions.limits import deadline_for, is_late
 from submissions.locking import lock
 from submissions.models import (
-    CarriedAttempt,
+    Author,
+    CheckpointEntry,
     Competition,
     GradeOverride,
     GradingPolicy,
@@ -31,13 +31,14 @@ from submissions.text import one_line
 
 LONGEST_REASON = 200
 
+Ids = frozenset[int]
+
 
 @dataclass(frozen=True, slots=True)
 class Work:
     """An upload, as a marker sees it."""
 
     team_id: int
-    sender_id: int | None
     received_at: datetime
     score: Estimate | None
     """The final score. None if the metric in force cannot score the file."""
@@ -45,15 +46,17 @@ class Work:
     late: bool = False
     late_by: timedelta | None = None
     """None for an upload that is on time, or that an LMS flagged as late."""
-    brought_to: Sequence[int] = ()
-    """The teams that someone moved to, having been in this upload's team."""
+    authors: Ids = frozenset()
+    """Who was in the team at the time. Empty if it has had the same members ever since."""
+    frozen_in: Ids = frozenset()
+    """The published checkpoints at which it was the one that counted."""
 
 
 def work_of(db: Session, competition: Competition, teams: Sequence[Team]) -> list[Work]:
     """Among any of a team's uploads, the one that the board would count comes first."""
     team_with = {team.id: team for team in teams}
     uploads = db.execute(
-        select(Submission.id, Submission.team_id, Submission.sender_id, Submission.voided)
+        select(Submission.id, Submission.team_id, Submission.voided)
         .add_columns(Submission.received_at, Submission.flagged_late)
         .add_columns(Result.final_score, Result.final_se)
         .join(Result)
@@ -63,26 +66,17 @@ def work_of(db: Session, competition: Competition, teams: Sequence[Team]) -> lis
     metric, scope = metric_named(competition.metric_name), Scope(competition.version_id, final=True)
     preferred = in_order_of_preference(db, competition, metric, scope)
     place = {each: index for index, each in enumerate(preferred)}
-    brought_to: defaultdict[int, list[int]] = defaultdict(list)
-    carried = select(CarriedAttempt.submission_id, Team.id).join(Team)
-    for upload_id, team_id in db.execute(carried.filter_by(competition_id=competition.id)):
-        brought_to[upload_id].append(team_id)
+    authors = _by_upload(db, competition, Author.submission_id, Author.member_id)
+    frozen = _by_upload(
+        db, competition, CheckpointEntry.submission_id, CheckpointEntry.checkpoint_id
+    )
     return [
-        _as_work(competition, team_with[upload.team_id], upload, brought_to[upload.id])
+        _as_work(
+            competition, team_with[upload.team_id], upload, authors[upload.id], frozen[upload.id]
+        )
         for upload in sorted(uploads, key=lambda upload: place.get(upload.id, len(place)))
         if upload.team_id in team_with
     ]
-
-
-def bring_imports(db: Session, earlier: Team, team: Team, until: datetime) -> None:
-    """Credit a team with a newcomer's imported work. `seat` does so for what was uploaded here."""
-    imported = select(literal(team.id), Submission.id).where(
-        Submission.team_id == earlier.id,
-        Submission.origin == "import",
-        Submission.received_at <= until,
-    )
-    carry = insert_unless_present(db, CarriedAttempt)
-    db.execute(carry.from_select(["team_id", "submission_id"], imported))
 
 
 def stored_rules(db: Session, competition: Competition) -> dict[str, Any] | None:
@@ -127,19 +121,29 @@ def clear_override(
     return existed
 
 
-def _as_work(competition: Competition, team: Team, upload: Any, brought_to: Sequence[int]) -> Work:
+def _by_upload(
+    db: Session, competition: Competition, upload_id: Mapped[int], other_id: Mapped[int]
+) -> defaultdict[int, Ids]:
+    pairs = select(upload_id, other_id).join(Submission).join(Team)
+    found: defaultdict[int, Ids] = defaultdict(frozenset)
+    for upload, other in db.execute(pairs.where(Team.competition_id == competition.id)):
+        found[upload] |= {other}
+    return found
+
+
+def _as_work(competition: Competition, team: Team, upload: Any, authors: Ids, frozen: Ids) -> Work:
     late, deadline = is_late(competition, team, upload), deadline_for(competition, team)
     # Canvas flags a late file but gives no time: its date may be that of the download.
     is_timed = late and not upload.flagged_late
     return Work(
         team.id,
-        upload.sender_id,
         upload.received_at,
         None if upload.final_score is None else Estimate(upload.final_score, upload.final_se),
         upload.voided,
         late,
         upload.received_at - deadline if deadline and is_timed else None,
-        brought_to,
+        authors,
+        frozen,
     )
 
 

@@ -9,7 +9,6 @@ from grader.errors import Refusal
 from submissions.audit import Actor, record
 from submissions.clock import spoken
 from submissions.errors import NotFound
-from submissions.grading import bring_imports
 from submissions.ladder import reconsider
 from submissions.locking import lock
 from submissions.models import Competition, Member, Submission, Team
@@ -107,7 +106,5 @@ def move(
         seat(db, competition, member, team)
     else:
         team = found_team(db, competition, member, None)
-    if current and current.members:
-        bring_imports(db, current, team, by.now)
     record(db, by, competition, f"Moved a student{origin} to {team.codename}", member)
     return team

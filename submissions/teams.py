@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, literal, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from grader.errors import Refusal
+from submissions.authorship import settle_authors
 from submissions.database import insert_unless_present
 from submissions.errors import NotAllowed, NotFound
 from submissions.limits import attempts_charged_to, check_open, deadline_for
@@ -137,6 +138,8 @@ def seat(db: Session, competition: Competition, member: Member, team: Team) -> N
     previous = team_of(db, competition, member)
     if previous is team:
         return
+    for each in filter(None, (previous, team)):
+        settle_authors(db, each)
     db.merge(Seat(member_id=member.id, competition_id=competition.id, team_id=team.id))
     db.flush()
     db.expire(team, ["members"])

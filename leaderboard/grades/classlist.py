@@ -19,7 +19,7 @@ class Entrant:
     subject: Member | Team
     team: Team | None
     uploads: Sequence[Work]
-    """The team's, then those of the teams that its members came from."""
+    """The team's, then those that other teams made while the student was in them."""
     override: GradeOverride | None
 
     @property
@@ -70,8 +70,7 @@ def class_list(db: Session, competition: Competition) -> ClassList:
 
     by_team: dict[int, list[Work]] = defaultdict(list)
     scored: dict[int, list[Work]] = defaultdict(list)
-    brought: dict[int, list[Work]] = defaultdict(list)
-    left_behind: dict[int | None, list[Work]] = defaultdict(list)
+    left_behind: dict[int, list[Work]] = defaultdict(list)
     for work in work_of(db, competition, teams):
         team = team_with[work.team_id]
         by_team[team.id].append(work)
@@ -79,14 +78,12 @@ def class_list(db: Session, competition: Competition) -> ClassList:
             continue
         if work.score:
             scored[team.id].append(work)
-        for team_id in set(work.brought_to) - {team.id}:
-            brought[team_id].append(work)
-        if team_of.get(work.sender_id or 0) is not team:
-            left_behind[work.sender_id].append(work)
+        for member_id in work.authors:
+            if team_of.get(member_id) is not team:
+                left_behind[member_id].append(work)
 
     def student(member: Member, team: Team | None) -> Entrant:
-        uploads = [*by_team[team.id], *brought[team.id]] if team else []
-        uploads += left_behind[member.id]
+        uploads = [*(by_team[team.id] if team else []), *left_behind[member.id]]
         inherited = overrides.get((None, team.id)) if team else None
         return Entrant(member, team, uploads, overrides.get((member.id, None), inherited))
 

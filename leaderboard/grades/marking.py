@@ -30,6 +30,7 @@ class Milestone:
     percent: float
     cutoff: datetime
     bar: Step | None = None
+    checkpoint_id: int | None = None
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,9 @@ class Marker:
         in_time = [each for each in valid if each.received_at <= milestone.cutoff]
         if not in_time:
             return 0, "missed"
-        # What counted for each team that the student has been in. Any of them will do.
-        scores = {each.team_id: each.score for each in reversed(in_time) if each.score}
+        # What counted for each team or line-up that the student has been in. Any of them will do.
+        in_time.sort(key=lambda each: milestone.checkpoint_id not in each.frozen_in)
+        scores = {(each.team_id, each.authors): each.score for each in in_time[::-1] if each.score}
         bar = milestone.bar
         best = min(scores.values(), key=lambda each: self.metric.sign * each.value, default=None)
         if best and bar and not reaches(self.metric, best.value, bar.score):

@@ -73,15 +73,16 @@ def _best_score(metric: Metric, people: ClassList, baseline: Step) -> float | No
 def _milestones(
     policy: Policy, metric: Metric, people: ClassList, checkpoints: Sequence[Checkpoint]
 ) -> list[Milestone]:
-    cutoffs = {each.name: each.cutoff for each in checkpoints}
+    named = {each.name: each for each in checkpoints}
     milestones = []
     for each in policy.checkpoints:
-        if each.name not in cutoffs:
+        if each.name not in named:
             raise Refusal(
                 f"The grading policy names {each.name!r}, which is not one of the checkpoints "
-                f"({', '.join(cutoffs) or 'there are none'}). Change its checkpoints."
+                f"({', '.join(named) or 'there are none'}). Change its checkpoints."
             )
         bar = None if each.bar is None else _step(each.bar, each.percent, metric, people)
         check_order(metric, [bar] if bar else [])
-        milestones.append(Milestone(each.name, each.percent, cutoffs[each.name], bar))
+        checkpoint = named[each.name]
+        milestones.append(Milestone(each.name, each.percent, checkpoint.cutoff, bar, checkpoint.id))
     return milestones

@@ -15,6 +15,7 @@ from grader.progress import Track, silently
 from hidden_data.imported import NamedFile
 from submissions.activity import students_without_upload
 from submissions.audit import Actor, record
+from submissions.authorship import name_authors
 from submissions.blobs import sha256_of
 from submissions.courses import members_of
 from submissions.importing.attachments import code_of
@@ -23,7 +24,6 @@ from submissions.importing.history import History, date_of
 from submissions.importing.people import People
 from submissions.importing.report import Absent, ImportReport, Naming
 from submissions.importing.teams import (
-    credit_leavers,
     existing_team,
     latest_of,
     seat_submitters,
@@ -167,9 +167,11 @@ class _Import:
         if at:
             file = NamedFile(chosen.file.name, chosen.content)
             upload = Upload(file, at, code, printable(note), flagged_late=hand_in.is_late)
-            store(db, competition, team, upload, chosen.predictions, "import", None, sha256)
+            stored = store(
+                db, competition, team, upload, chosen.predictions, "import", None, sha256
+            )
             if hand_in.submitted_at:
-                credit_leavers(db, competition, members, team, at)
+                name_authors(db, stored, members)
             report.notes += [f"{chosen.file.path}: {each}" for each in chosen.predictions.remarks]
             if before and not hand_in.system and team.id not in self.taken:
                 self.continued.append(hand_in.codename or hand_in.owner)

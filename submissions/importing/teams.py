@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from grader.hand_ins import HandIn
-from submissions.grading import bring_imports
+from submissions.authorship import name_authors, settle_authors
 from submissions.models import Competition, Member, Seat, Submission, Team
 from submissions.teams import find_team, seat, team_of
 from submissions.text import printable
@@ -59,18 +59,7 @@ def seat_submitters(
         seat(db, competition, member, team)
         if earlier and earlier is not team:
             moved.append(member)
-            if earlier.members and hand_in.submitted_at:
-                bring_imports(db, earlier, team, hand_in.submitted_at)
     return moved
-
-
-def credit_leavers(
-    db: Session, competition: Competition, members: Sequence[Member], team: Team, at: datetime
-) -> None:
-    """An old export, imported after a newer one, names people who are in other teams by now."""
-    for member in members:
-        if (later := team_of(db, competition, member)) and later is not team:
-            bring_imports(db, team, later, at)
 
 
 def unseat_dropped(
@@ -80,10 +69,12 @@ def unseat_dropped(
     attempt = stored_attempt(db, competition, hand_in)
     if not attempt or len(members) < max(1, len(hand_in.submitters)):
         return []
+    name_authors(db, attempt.id, members)
     team = db.get_one(Team, attempt.team_id)
     if latest_of(db, team) is not attempt:
         return []
     dropped = [member for member in team.members if member not in members]
+    settle_authors(db, team)
     for member in dropped:
         db.execute(delete(Seat).filter_by(team_id=team.id, member_id=member.id))
     db.expire(team, ["members"])

@@ -9,7 +9,7 @@ from submissions.models.competitions import (
     ScoringVersion,
     StoredDataset,
 )
-from submissions.models.grading import GradeOverride, GradingPolicy
+from submissions.models.grading import Author, GradeOverride, GradingPolicy
 from submissions.models.people import ApiToken, Course, Guess, Member, SignInLink
 from submissions.models.reports import ReportBuilder, ReportPage
 from submissions.models.uploads import (
@@ -25,6 +25,7 @@ from submissions.models.uploads import (
 __all__ = [
     "ApiToken",
     "AuditEvent",
+    "Author",
     "Base",
     "Blob",
     "CarriedAttempt",

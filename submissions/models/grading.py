@@ -1,4 +1,4 @@
-"""How a competition is graded, and the grades that staff set by hand."""
+"""How a competition is graded, who gets the credit, and the grades that staff set by hand."""
 
 from typing import Any
 
@@ -15,6 +15,15 @@ class GradingPolicy(Base):
 
     competition_id: Mapped[int] = owned_by("competitions", primary_key=True, index=False)
     rules: Mapped[dict[str, Any]]
+
+
+class Author(Base):
+    """A student who was in the team when an upload was made. See `submissions.authorship`."""
+
+    __tablename__ = "authors"
+
+    submission_id: Mapped[int] = owned_by("submissions", primary_key=True, index=False)
+    member_id: Mapped[int] = owned_by("members", primary_key=True)
 
 
 class GradeOverride(Base):

@@ -58,3 +58,14 @@ def test_a_group_that_splits_keeps_its_checkpoint_in_either_order_of_import(room
         room.cli("import", "quiz", write(tmp_path / "download.zip", export))
 
     assert course.grades() == {"Mira Quill": 100, "Omar Reyes": 100, "Tess Vance": 70}
+
+
+def test_someone_edited_off_a_submission_keeps_the_groups_earlier_ones(room, tmp_path):
+    course = Graded(room, deadline=None)
+    course.policy("bands", "2=100", "4=50")
+    early, late = ({"pred_otter.npy": course.with_mse(mse)} for mse in (3, 1))
+
+    for attempt in [(1, 1, [MIRA, OMAR], early), (2, 8, [MIRA, OMAR], late), (2, 8, [MIRA], late)]:
+        room.cli("import", "quiz", write(tmp_path / "download.zip", gradescope(attempt)))
+
+    assert course.grades() == {"Mira Quill": 100, "Omar Reyes": 50}

@@ -23,9 +23,7 @@ CHECKPOINT = Checkpoint(name="Early", cutoff=DEADLINE - timedelta(hours=50))
 def work(metric, shortfall, hours=0):
     late_by = timedelta(hours=hours)
     score = Estimate(metric.perfect + metric.sign * shortfall, 0.1)
-    return Work(
-        1, None, DEADLINE + late_by, score, False, hours > 0, late_by if hours > 0 else None
-    )
+    return Work(1, DEADLINE + late_by, score, False, hours > 0, late_by if hours > 0 else None)
 
 
 @st.composite

@@ -81,17 +81,18 @@ def test_a_late_upload_counts_only_when_it_earns_more_after_its_penalty(course):
     assert course.why("Overfit").endswith("(a late upload would have earned no more).")
 
 
-def test_a_student_who_moves_gets_the_new_teams_grade_or_else_keeps_what_they_sent(course):
-    ids = {name: course.student(name, team="first") for name in ("Ada", "Bo", "Cy")}
-    course.upload("first", 1, by=ids["Bo"])
-    course.upload("first", 3, by=ids["Cy"])
+def test_a_student_who_moves_gets_the_new_teams_grade_or_else_keeps_the_old_one(course):
+    for name in ("Ada", "Bo", "Cy"):
+        course.student(name, team="first")
+    course.upload("first", 1)
+    course.upload("first", 3)
     course.solo("Di", 5)
     course.student("Bo", team="team Di")
     course.student("Cy", team="alone")
 
     course.policy("bands", "2=100", "4=80", "6=60")
 
-    assert course.grades() == {"Ada": 100, "Bo": 60, "Cy": 80, "Di": 60}
+    assert course.grades() == {"Ada": 100, "Bo": 60, "Cy": 100, "Di": 60}
     assert course.why("Cy").endswith("It was sent for an earlier team.")
 
 
@@ -218,4 +219,39 @@ def test_a_checkpoints_bar_that_was_reached_stays_reached_after_a_move(course):
 
     course.room.cli("team", "quiz", "team Cy", "--add", "bo@example.edu")
 
-    assert course.grades()["Bo"] == 100
+    assert course.grades() == {"Ada": 100, "Bo": 100, "Cy": 80}
+
+
+def test_passing_through_a_team_earns_nothing_that_it_had_uploaded_before(course):
+    course.solo("Ada", 1)
+    course.student("Bo", team="otter")
+    course.policy("bands", "2=100")
+
+    for move in ("--add", "--remove"):
+        course.room.cli("team", "quiz", "team Ada", move, "bo@example.edu")
+
+    assert course.grades() == {"Ada": 100, "Bo": 0}
+
+
+def test_teams_that_merge_keep_a_bar_that_one_of_them_had_reached(course):
+    course.solo("Ada", 1, public=3, hours_late=-50)
+    course.solo("Bo", 5, public=2, hours_late=-50)
+    course.checkpoint("Midway", hours_before=24)
+    course.policy("completion", checkpoint="Midway=20", checkpoint_bar="Midway=2")
+
+    course.room.cli("team", "quiz", "team Bo", "--add", "ada@example.edu")
+
+    assert course.grades()["Ada"] == 100
+
+
+def test_a_pick_after_a_published_checkpoint_does_not_change_its_credit(room):
+    course = Graded(room, deadline=None)
+    ada = course.contest.student("otter", "Ada")
+    ada.submit(course.with_mse(1))
+    worse = ada.submit(course.with_mse(5)).json["id"]
+    room.cli("checkpoint", "publish", "quiz")
+    course.policy("completion", checkpoint="Checkpoint 1=20", checkpoint_bar="Checkpoint 1=2")
+
+    assert ada.post(f"/c/quiz/uploads/{worse}/pick").status_code == 200
+
+    assert course.grades() == {"Ada": 100}

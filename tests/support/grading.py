@@ -12,7 +12,7 @@ from submissions.audit import Actor
 from submissions.checkpoints import add_checkpoint
 from submissions.courses import add_member
 from submissions.intake import Upload, check_file, store
-from submissions.models import Course, Member, Submission
+from submissions.models import Course, Submission
 from submissions.teams import create_team, find_team, seat, team_named
 
 DEADLINE = datetime(2020, 3, 1, 12, tzinfo=UTC)
@@ -41,14 +41,13 @@ class Graded:
                 seat(db, competition, member, self._team(db, competition, team))
             return member.id
 
-    def upload(self, team, mse, public=None, hours_late=-1, flagged=False, by=None, **marks):
+    def upload(self, team, mse, public=None, hours_late=-1, flagged=False, **marks):
         content = to_npy(self.with_mse(mse, public) if np.isscalar(mse) else mse)
         at = DEADLINE + timedelta(hours=hours_late)
         upload = Upload(NamedFile("pred.npy", content), at, flagged_late=flagged)
         with self.contest.opened() as (db, competition):
             owner, checked = self._team(db, competition, team), check_file(db, competition, content)
-            sender = db.get(Member, by) if by else None
-            stored = store(db, competition, owner, upload, checked, "import", sender)
+            stored = store(db, competition, owner, upload, checked, "import")
             for column, value in marks.items():
                 setattr(db.get(Submission, stored), column, value)
 

@@ -1,4 +1,4 @@
-"""Grading policies and overrides."""
+"""Grading policies, overrides and authors."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -53,3 +53,19 @@ def upgrade() -> None:
             batch_op.f("ix_grade_overrides_member_id"), ["member_id"], unique=False
         )
         batch_op.create_index(batch_op.f("ix_grade_overrides_team_id"), ["team_id"], unique=False)
+    op.create_table(
+        "authors",
+        sa.Column("submission_id", sa.Integer(), nullable=False),
+        sa.Column("member_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["submission_id"],
+            ["submissions.id"],
+            name=op.f("fk_authors_submission_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["member_id"], ["members.id"], name=op.f("fk_authors_member_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("submission_id", "member_id", name=op.f("pk_authors")),
+    )
+    op.create_index(op.f("ix_authors_member_id"), "authors", ["member_id"])
