@@ -1,0 +1,42 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from submissions.migrations import known_revisions
+from tests.released.record import EMAIL, FOLDER, PASSWORD, row_counts, what_users_see
+from tests.support.classroom import Classroom, Contest, text_of
+from tests.support.databases import use_sqlite
+
+DUMPS = sorted(FOLDER.glob("*.sql"))
+
+
+def test_the_current_schema_has_been_recorded():
+    assert DUMPS[-1].stem == known_revisions()[-1]
+
+
+@pytest.mark.parametrize("way", ["opened", "restored"])
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_a_released_database_is_whole_and_carries_on(tmp_path, dump, way):
+    facts, home = json.loads(dump.with_suffix(".json").read_bytes()), tmp_path / "home"
+    home.mkdir()
+    file = home / "errorbar.sqlite3" if way == "opened" else tmp_path / "backup"
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript(dump.read_text("utf-8"))
+        # Boards are cached by it, and another test in this process may have used the same dump.
+        database.executescript("UPDATE competitions SET uid = hex(randomblob(8))")
+    if way == "opened":
+        use_sqlite(home)
+
+    with Classroom(home) as room:
+        if way == "restored":
+            room.cli("restore", file)
+
+        assert facts["rows"].items() <= row_counts(room).items()
+        assert what_users_see(room, facts["token"]) == facts["seen"]
+        assert "Zoë 李" in text_of(room.visitor().post("/sign-in", email=EMAIL, password=PASSWORD))
+        contest = Contest(room, "quiz")
+        assert contest.student("finch").submit(contest.noisy(5)).status_code == 201
+        room.cli("regrade", "quiz", "--undo")
+        room.cli("verify")
