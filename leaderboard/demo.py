@@ -13,11 +13,13 @@ from sklearn.tree import DecisionTreeRegressor
 from sqlalchemy.orm import Session
 
 from grader.arrays import to_npy
+from grader.metrics.regression import mean_squared_error
 from grader.progress import Track
 from hidden_data.generated import generate
 from hidden_data.imported import NamedFile
 from leaderboard.creation import Proposal, set_up
 from submissions.audit import Actor
+from submissions.clock import utc_now
 from submissions.courses import add_member
 from submissions.intake import Upload, accept
 from submissions.models import Competition, Course
@@ -50,20 +52,24 @@ def sample_models() -> dict[str, list[Any]]:
 
 
 def create_demo(db: Session, course: Course, track: Track) -> Competition:
-    by, dataset = Actor("demo"), generate("lab", seed=0)
+    by, dataset = Actor("demo", utc_now() - timedelta(days=7)), generate("lab", seed=0)
     dataset = replace(dataset, recipe={**(dataset.recipe or {}), "is_demo": True})
     settings = Settings(
-        "The lab challenge", TASK, team_size=3, deadline=by.now + timedelta(days=14)
+        "The lab challenge", TASK, team_size=3, deadline=by.now + timedelta(days=21)
     )
     competition = set_up(db, course, Proposal("lab", settings, dataset), by, track)
     assert dataset.training
     x_train, y_train = dataset.training.x_train, dataset.training.y_train
     teams = sample_models()
-    for animal, models in track(teams.items(), "Uploading sample teams", len(teams)):
+    sending = track(teams.items(), "Uploading sample teams", len(teams))
+    for turn, (animal, models) in enumerate(sending):
         member = add_member(db, course, f"{animal}@sample.invalid", f"Sample student ({animal})")
         team = found_team(db, competition, member, f"sample {animal}")
-        for model in models:
+        for attempt, model in enumerate(models):
             predictions = model.fit(x_train, y_train).predict(dataset.training.x_test)
             file = NamedFile(f"pred_{animal}.npy", to_npy(predictions))
-            accept(db, competition, team, member, Upload(file, Actor().now))
+            # Over a week, and with the hopeful training error, so that the round-up has its story.
+            sent_at = by.now + timedelta(days=2 * attempt, hours=9 * turn)
+            claim = mean_squared_error(y_train, model.predict(x_train)).value
+            accept(db, competition, team, member, Upload(file, sent_at, claimed_score=claim))
     return competition
