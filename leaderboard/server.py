@@ -1,7 +1,9 @@
 """Runs the site on granian."""
 
 import os
+import signal
 import socket
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -57,6 +59,10 @@ def serve(home: Path, database_url: str | None, host: str, port: int, workers: i
 
 
 def _load_app(home: Path, database_url: str | None) -> Any:
+    if sys.platform != "win32":
+        # Ctrl+C reaches the whole group. Together with its parent's SIGTERM, it can hang a worker.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
     from leaderboard.web import create_app
     from submissions.instance import Instance
 

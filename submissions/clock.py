@@ -1,11 +1,14 @@
 """Times. They are stored in UTC, and typed and shown in a competition's named zone."""
 
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from functools import cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from tzlocal import get_localzone_name
 
 from grader.errors import Refusal
+
+NO_SUCH_ZONE = "There is no time zone {!r}. Use a name such as America/Los_Angeles."
 
 
 def utc_now() -> datetime:
@@ -20,9 +23,18 @@ def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise Refusal(
-            f"There is no time zone {name!r}. Use a name such as America/Los_Angeles."
-        ) from error
+        raise Refusal(NO_SUCH_ZONE.format(name)) from error
+
+
+@cache
+def zone_names() -> list[str]:
+    return sorted(available_timezones())
+
+
+def check_zone_name(name: str) -> None:
+    """A Mac's disk finds a zone in any letter case, but the server that it moves to will not."""
+    if name not in zone_names():
+        raise Refusal(NO_SUCH_ZONE.format(name))
 
 
 def parse_deadline(text: str, zone_name: str) -> datetime:

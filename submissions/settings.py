@@ -5,7 +5,7 @@ from datetime import datetime
 
 from grader.errors import Refusal
 from grader.metrics import metric_named
-from submissions.clock import local_zone_name, spoken, zone_named
+from submissions.clock import check_zone_name, local_zone_name, spoken
 
 FEEDBACK_MODES = ("live", "ladder", "sealed")
 COUNTING_RULES = ("default", "best", "latest")
@@ -57,7 +57,7 @@ class Settings:
         ]
 
     def check(self) -> None:
-        zone_named(self.timezone)
+        check_zone_name(self.timezone)
         for name in self.other_metrics:
             metric_named(name)
         if not 0 < len(self.title.strip()) <= 200:

@@ -1,7 +1,9 @@
 """The `errorbar` command. Each module in `commands` is one subcommand, imported when it is used."""
 
+import io
 import json
 import pkgutil
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -58,3 +60,6 @@ def main(home: Path | None) -> None:
     # Freeing one untouched block makes glibc reuse memory up to that size. Otherwise each large
     # file goes into fresh pages, which takes longer than scoring it.
     bytes(31 * 2**20)
+    # On Windows, redirected output has a code page that lacks most names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")

@@ -18,8 +18,8 @@ def install(app: Flask) -> None:
         # It compares the referrer with the Host header, which a proxy may have rewritten.
         WTF_CSRF_SSL_STRICT=False,
     )
-    # The redirect from a doubled slash would be built from the Host header.
-    app.url_map.merge_slashes = False
+    # The redirect from a doubled or final slash would be built from the Host header.
+    app.url_map.merge_slashes = app.url_map.strict_slashes = False
 
     def under_prefix(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         """Works whether or not the proxy strips the prefix."""

@@ -2,8 +2,7 @@
 
 import mimetypes
 from datetime import datetime
-from functools import cache, lru_cache
-from zoneinfo import available_timezones
+from functools import lru_cache
 
 from flask import Flask
 from markdown_it import MarkdownIt
@@ -12,7 +11,7 @@ from markupsafe import Markup
 from grader.metrics import METRICS, metric_named
 from leaderboard import phrases
 from leaderboard.web.identity import signed_in_members, signed_in_to
-from submissions.clock import spoken, utc_now, zone_named
+from submissions.clock import spoken, utc_now, zone_named, zone_names
 from submissions.limits import stage_of
 
 STATIC_TYPES = {"text/javascript": ".js", "text/css": ".css", "image/svg+xml": ".svg"}
@@ -29,11 +28,6 @@ def markdown(text: str) -> Markup:
 def as_typed(moment: datetime | None, zone_name: str) -> str:
     """A time as a datetime-local input holds it."""
     return f"{moment.astimezone(zone_named(zone_name)):%Y-%m-%dT%H:%M:%S}" if moment else ""
-
-
-@cache
-def zone_names() -> list[str]:
-    return sorted(available_timezones())
 
 
 def install(app: Flask) -> None:

@@ -1,5 +1,7 @@
 import os
 import re
+import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +12,7 @@ import requests
 
 from grader.arrays import to_npy
 from tests.support.databases import environment_for
-from tests.support.processes import ERRORBAR, running, serving, submit, unused_port
+from tests.support.processes import ERRORBAR, errorbar_server, running, serving, submit, unused_port
 
 ROOT = Path(__file__).parents[2]
 
@@ -59,3 +61,22 @@ def test_the_demo_serves_a_class_and_deletes_it_afterwards(tmp_path):
     assert all(entry["name"].startswith("sample") for entry in entries if entry["rank"])
     assert not Path(re.search(r"--home (\S+)", log.read_text())[1]).exists()
     assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_stops_the_server_without_killing_a_worker(room):
+    with errorbar_server(room.home, workers=2) as server:
+        os.killpg(server.process.pid, signal.SIGINT)
+
+        assert server.process.wait(90) == 0
+    assert "kill" not in server.log.read_text().lower()
+
+
+def test_names_reach_a_file_whatever_the_code_page(tmp_path):
+    for name in ("y_test.npy", "pred_李.npy"):
+        np.save(tmp_path / name, np.arange(3.0))
+    command = [ERRORBAR, "score", tmp_path / "y_test.npy", tmp_path]
+
+    written = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+
+    assert "李" in written.decode()

@@ -63,3 +63,7 @@ def test_logs_tell_what_happened_without_secrets(room, contest, caplog, monkeypa
     assert "Fault in GET /sign-in/<secret>" in caplog.text
     assert path not in caplog.text
     assert student.token not in caplog.text
+
+
+def test_an_address_with_a_final_slash_works_without_a_redirect(room, contest):
+    assert room.visitor().get(f"{contest.url}/leaderboard/").status_code == 200
