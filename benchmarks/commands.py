@@ -3,14 +3,16 @@
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 from benchmarks.classes import SLUG, Size, build
-from benchmarks.figures import heading, median_of, show
+from benchmarks.figures import heading, show
 from tests.support.processes import ERRORBAR
 
 SIZES = [Size(300, 300, 2000), Size(300, 10_000, 2000), Size(200, 200, 1_000_000)]
+ROUNDS = 7
 SCRIPT = Path(__file__).with_name("baselines") / "script.py"
 
 # A child's peak memory starts at its parent's, so a small process must be the parent.
@@ -34,28 +36,21 @@ def measure(folder, size):
     heading(f"Commands: {size}")
     made = build(folder, size, with_files=True)
     labels, files = folder / "y_test.npy", folder / "files"
-    script = median_of(lambda: run(sys.executable, SCRIPT, labels, files)[0])
-    show("baseline: np.load and scikit-learn", f"{script:.2f} s")
-
-    def report(work, *arguments, before=lambda: None):
-        runs = []
-
-        def once():
-            before()
-            runs.append(run(ERRORBAR, "--home", made.home, *arguments))
-            return runs[-1][0]
-
-        seconds = median_of(once)
-        peak = max(megabytes for _, megabytes in runs)
-        show(work, f"{seconds:.2f} s", f"{script / seconds:.1f} times the script, {peak} MB")
-
-    def correct_the_labels():
-        np.save(folder / "corrected.npy", np.random.default_rng().normal(made.labels, 0.1))
-
-    report("score", "score", labels, files)
-    report("regrade", "regrade", SLUG)
-    corrected = ("--labels", folder / "corrected.npy")
-    report(
-        "regrade --labels, and who moved", "regrade", SLUG, *corrected, before=correct_the_labels
-    )
-    report("board", "board", SLUG)
+    script, errorbar = "baseline: np.load and scikit-learn", (ERRORBAR, "--home", made.home)
+    corrected = folder / "corrected.npy"
+    commands = {
+        script: (sys.executable, SCRIPT, labels, files),
+        "score": (*errorbar, "score", labels, files),
+        "regrade": (*errorbar, "regrade", SLUG),
+        "regrade --labels, and who moved": (*errorbar, "regrade", SLUG, "--labels", corrected),
+        "board": (*errorbar, "board", SLUG),
+    }
+    # In rounds, so that a shared machine's slow spells fall on all of them alike.
+    rounds = []
+    for _ in range(ROUNDS):
+        np.save(corrected, np.random.default_rng().normal(made.labels, 0.1))
+        rounds.append({work: run(*command) for work, command in commands.items()})
+    for work in commands:
+        seconds, megabytes = zip(*(each[work] for each in rounds), strict=True)
+        ratio = median(each[script][0] / each[work][0] for each in rounds)
+        show(work, f"{median(seconds):.2f} s", f"{ratio:.1f} times the script, {max(megabytes)} MB")

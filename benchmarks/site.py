@@ -3,11 +3,12 @@
 import itertools
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,8 @@ def upload_rate(made, url, senders):
 def bare_rates(made):
     port = unused_port()
     shutil.copy(HERE / "baselines/bare_site.py", made.folder)
+    with closing(sqlite3.connect(made.folder / "bare.sqlite3")) as database:
+        database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE uploads (score, file)")
     command = [sys.executable, "-m", "granian", "--interface=wsgi", "--workers=2", f"--port={port}"]
     command += ["--blocking-threads=1", "bare_site:app"]
     with running(command, port, made.folder / "bare.log", cwd=made.folder) as address:

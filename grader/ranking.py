@@ -6,6 +6,8 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from grader.comparison import Summary, rank_ranges
 from grader.metrics import Metric
 from grader.precision import Estimate
@@ -88,17 +90,21 @@ class Board:
 
 
 def rank(metric: Metric, contenders: Sequence[tuple[Entry, Summary]]) -> Board:
-    """Order at full precision. Equal scores share a rank and keep the order given."""
+    """Order at full precision. Equal scores keep the order given."""
     ordered = sorted(contenders, key=lambda pair: metric.sign * pair[0].score.value)
-    ranges = iter(rank_ranges(metric, [each for entry, each in ordered if entry.kind == "team"]))
+    teams = [summary for entry, summary in ordered if entry.kind == "team"]
+    ranks = ranks_of(metric, [each.estimate.value for each in teams])
+    places = zip(ranks, rank_ranges(metric, teams), strict=True)
     entries = []
-    first_place_with: dict[float, int] = {}
-    place = 0
     for entry, _ in ordered:
         if entry.kind == "team":
-            place += 1
-            low, high = next(ranges)
-            shared_place = first_place_with.setdefault(entry.score.value, place)
-            entry = entry._replace(rank=shared_place, rank_low=low, rank_high=high)
+            place, (low, high) = next(places)
+            entry = entry._replace(rank=place, rank_low=low, rank_high=high)
         entries.append(entry)
     return Board(metric, entries)
+
+
+def ranks_of(metric: Metric, scores: Sequence[float]) -> list[int]:
+    """Equal scores share a rank."""
+    losses = metric.sign * np.array(scores)
+    return list((np.searchsorted(np.sort(losses), losses) + 1).tolist())

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.ranking import Entry
+from grader.precision import Estimate
+from grader.ranking import Entry, ranks_of
 from hidden_data.split import Split
-from leaderboard.standings import staff_board
-from submissions.models import Competition
+from submissions.answer_keys import answer_key
+from submissions.counting import Scope, counted_uploads
+from submissions.models import Competition, Result
 from submissions.regrade import Draft
 
 
@@ -35,7 +38,7 @@ def moves_under(db: Session, competition: Competition, drafted: Draft) -> list[M
     moves = []
     for split in splits:
         before, after = (
-            {entry.name: entry for entry in staff_board(db, competition, split, version_id).teams}
+            _places(db, competition, Scope(version_id, final=split == "private"))
             for version_id in (drafted.plan.replaces_id, drafted.version_id)
         )
         for name in after | before:
@@ -43,3 +46,21 @@ def moves_under(db: Session, competition: Competition, drafted: Draft) -> list[M
             if not (old and new and old.rank == new.rank):
                 moves.append(Move(split, name, old, new))
     return moves
+
+
+def _places(db: Session, competition: Competition, scope: Scope) -> dict[str, Entry]:
+    """Best first. From the stored results, since a board's rank ranges would read every file."""
+    metric = answer_key(db, competition, scope.version_id).metric
+    counted = counted_uploads(db, competition, metric, scope)
+    names = {each.submission_id: each.codename for each in counted if not each.is_reference}
+    public, final = (Result.public_score, Result.public_se), (Result.final_score, Result.final_se)
+    stored = select(Result.submission_id, *(final if scope.final else public))
+    rows = db.execute(
+        stored.where(Result.submission_id.in_(names)).filter_by(version_id=scope.version_id)
+    )
+    scores = {names[upload_id]: Estimate(value or 0.0, se or 0.0) for upload_id, value, se in rows}
+    ranks = ranks_of(metric, [score.value for score in scores.values()])
+    return {
+        name: Entry(name, "team", scores[name], rank=place)
+        for place, name in sorted(zip(ranks, scores, strict=True))
+    }

@@ -15,11 +15,8 @@ from submissions.counting import Scope
 from submissions.models import Competition, Submission
 
 
-def staff_board(
-    db: Session, competition: Competition, split: Split = "public", version_id: int | None = None
-) -> Board:
-    """The uploads that count, under the version in force or a regrade's draft."""
-    scope = Scope(version_id or competition.version_id, final=split != "public")
+def staff_board(db: Session, competition: Competition, split: Split = "public") -> Board:
+    scope = Scope(competition.version_id, final=split != "public")
     return board_for(db, competition, split, scope, with_hidden=True)
 
 

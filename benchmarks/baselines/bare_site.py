@@ -15,9 +15,7 @@ LABELS = np.load("y_test.npy")
 @cache
 def database():
     connection = sqlite3.connect("bare.sqlite3", timeout=30, check_same_thread=False)
-    connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")
-    connection.execute("CREATE TABLE IF NOT EXISTS uploads (score, file)")
     return connection
 
 

@@ -1,9 +1,7 @@
 """The `errorbar` command. Each module in `commands` is one subcommand, imported when it is used."""
 
-import io
 import json
 import pkgutil
-import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -57,9 +55,3 @@ class Commands(click.Group):
 @click.version_option(package_name="errorbar")
 def main(home: Path | None) -> None:
     """Prediction competitions for machine-learning courses."""
-    # Freeing one untouched block makes glibc reuse memory up to that size. Otherwise each large
-    # file goes into fresh pages, which takes longer than scoring it.
-    bytes(31 * 2**20)
-    # On Windows, redirected output has a code page that lacks most names.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")

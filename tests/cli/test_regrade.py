@@ -98,7 +98,7 @@ def test_labels_of_the_wrong_length_are_refused(room, contest, tmp_path):
 
 
 def test_long_files_that_are_scored_on_another_thread_keep_their_own_scores(room):
-    contest = room.contest(labels=np.zeros(ROWS_WORTH_A_THREAD))
+    contest = room.contest(labels=np.zeros(2 * ROWS_WORTH_A_THREAD))
     for offset in (1, 2, 3):
         contest.student(f"off by {offset}").submit(contest.labels + offset)
 

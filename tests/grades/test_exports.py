@@ -201,7 +201,7 @@ def test_names_and_codenames_stay_text_and_negative_scores_stay_numbers(room):
 
 def test_the_gradebook_is_utf8_on_a_console_that_is_not(course, tmp_path):
     course.student("李 Zoë", email="zoe@example.edu")
-    command = [sys.executable, "-c", "from leaderboard.cli import main; main()", "grades", "quiz"]
+    command = [sys.executable, "-m", "leaderboard.cli", "grades", "quiz"]
     console = os.environ | environment_for(tmp_path / "home") | {"PYTHONIOENCODING": "cp1252"}
 
     written = subprocess.check_output(command, env=console)
