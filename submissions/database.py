@@ -1,10 +1,12 @@
 """Connects to SQLite or PostgreSQL so that both behave alike.
 
 On both, a read sees what was last committed, and a transaction takes its first lock at its first
-write. Use cases therefore write first (see `competitions.lock`), then read, then decide.
+write. Use cases therefore write first (see `locking.lock`), then read, then decide.
 """
 
 import sqlite3
+import time
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -21,6 +23,7 @@ from submissions.models import Base
 LOCK_TIMEOUT_SECONDS = 60
 CONNECT_TIMEOUT_SECONDS = 5
 POOL_SIZE = 10
+QUICK_TRIES, SECONDS_BETWEEN_TRIES = 100, 0.0001
 
 
 def connect(database_url: str) -> Engine:
@@ -57,6 +60,25 @@ def read_one_moment(connection: Connection) -> None:
     connection.exec_driver_sql(
         "BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
     )
+
+
+def try_to_begin_writing(connection: Connection) -> None:
+    """Take SQLite's lock as soon as it is free, or else leave the waiting to the first write.
+
+    SQLite's own waits are sleeps of up to 100 ms, for a lock that an upload holds for about one.
+    """
+    sqlite = connection.connection.driver_connection
+    if not isinstance(sqlite, sqlite3.Connection) or sqlite.in_transaction:
+        return
+    sqlite.execute("PRAGMA busy_timeout=0")
+    try:
+        for _ in range(QUICK_TRIES):
+            with suppress(sqlite3.OperationalError):
+                sqlite.execute("BEGIN IMMEDIATE")
+                return
+            time.sleep(SECONDS_BETWEEN_TRIES)
+    finally:
+        sqlite.execute(f"PRAGMA busy_timeout={LOCK_TIMEOUT_SECONDS * 1000:.0f}")
 
 
 def insert_unless_present(db: Session, model: type[Base]) -> Insert:

@@ -3,6 +3,7 @@
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
+from submissions.database import try_to_begin_writing
 from submissions.errors import NotFound
 from submissions.models import Competition, Course, Team
 
@@ -29,6 +30,7 @@ def lock(db: Session, competition: Competition, *teams: Team) -> None:
 
 def lock_for_upload(db: Session, competition: Competition, team: Team) -> None:
     """Like `lock`, for a transaction that only adds an upload to this team."""
+    try_to_begin_writing(db.connection())
     edition = _advance(db, competition, edition_step=0)
     # Within an edition, only a teammate's upload can have changed either: by using an attempt.
     if edition != competition.edition or team.extra_attempts:
