@@ -72,3 +72,29 @@ def test_restricting_a_board_shuts_visitors_out_at_once(room):
     room.cli("set", "open", "--private-board")
 
     assert room.visitor().get(f"{contest.api}/leaderboard").status_code == 401
+
+
+def test_a_kept_page_follows_a_rivals_upload_as_the_view_would(room, contest, student, url):
+    rival, entered = contest.student("heron"), []
+    student.get(url)
+    rival.submit(contest.labels)
+    assert "You are heron: 1st of 2" in text_of(rival.get(url))
+
+    with request_started.connected_to(lambda app: entered.append(app), room.app):
+        page = student.get(url)
+
+    assert not entered
+    assert "You are otter: 2nd of 2" in text_of(page)
+    assert [row["data-name"] for row in soup(page).select("tr[aria-current]")] == ["otter"]
+    assert page.data == student.get(f"{url}?view=").data
+    assert page.content_length == len(page.data)
+
+
+def test_a_change_of_codename_or_title_reaches_a_kept_page(room, contest, student, url):
+    room.cli("team", "quiz", "otter", "--rename", "stoat")
+    room.cli("set", "quiz", "--title", "Week two")
+    contest.student("heron").get(url)
+
+    page = soup(student.get(url))
+
+    assert (page.h1.text, page.select_one("tr[aria-current]")["data-name"]) == ("Week two", "stoat")

@@ -21,7 +21,7 @@ blueprint = Blueprint("api", __name__, url_prefix="/api/v1/competitions/<slug>")
 def leaderboard(slug: str) -> Response:
     competition, member = as_board_reader(slug)
     board = student_board(db(), competition, request.args.get("view", ""))
-    return kept([_encoded(board)], "application/json", competition, member)
+    return kept(_encoded(board), bytes, "application/json", competition, member)
 
 
 @blueprint.post("/submissions")

@@ -1,9 +1,10 @@
 """The leaderboard page."""
 
 from threading import Condition
+from typing import NamedTuple
 
 from cachetools import LRUCache, cached
-from flask import Blueprint, render_template, request
+from flask import Blueprint, get_template_attribute, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
@@ -14,13 +15,24 @@ from leaderboard.student_board import StudentBoard, student_board
 from leaderboard.web.access import as_board_reader
 from leaderboard.web.context import db
 from leaderboard.web.kept_pages import kept
+from submissions.models import Competition
 from submissions.teams import team_of
 from submissions.text import folded
 
-# The table is most of the page and the same for everyone, so it is put in afterwards, as bytes.
-TABLE_GOES_HERE = Markup("<table>the board</table>")
+# Marks where a part goes in afterwards. Users' text is escaped, so it cannot pass for one.
+GAP = Markup("<!--gap-->")
 
 blueprint = Blueprint("board", __name__)
+
+
+class _Live(NamedTuple):
+    """What uploads change, with a gap before `middle` for the reader's own place."""
+
+    board: StudentBoard
+    start: bytes
+    middle: bytes
+    table: bytes
+    end: bytes
 
 
 @blueprint.get("/c/<slug>/leaderboard")
@@ -31,26 +43,39 @@ def page(slug: str) -> ResponseReturnValue:
         return "", 204
     board = student_board(db(), competition, request.args.get("view", ""))
     team = team_of(db(), competition, member) if member else None
-    is_staff = member is not None and member.is_staff
-    before, has_table, after = render_template(
-        "leaderboard.html",
-        competition=competition,
-        member=member,
-        board=board,
-        table=TABLE_GOES_HERE,
-        place=board.whole.entry_of(team.id) if team else None,
-        staff_rows=staff_rows(db(), competition) if is_staff else None,
-    ).partition(TABLE_GOES_HERE)
+    before, _, after = (
+        render_template(
+            "leaderboard.html",
+            competition=competition,
+            member=member,
+            board=board,
+            live=GAP,
+            staff_rows=staff_rows(db(), competition) if member and member.is_staff else None,
+        )
+        .encode()
+        .partition(GAP.encode())
+    )
+    team_id, codename = (team.id, team.codename) if team else (0, "")
+    you_are = get_template_attribute("team_status.html", "you_are")
 
+    def fit(live: _Live) -> bytes:
+        place = live.board.whole.entry_of(team_id)
+        sentence = you_are(place, live.board).encode() if place else b""
+        table = highlighted(live.table, codename)
+        return b"".join([before, live.start, sentence, live.middle, *table, live.end, after])
+
+    return kept(_live(competition, board), fit, "text/html", competition, member)
+
+
+def _live(competition: Competition, board: StudentBoard) -> _Live:
+    html = render_template("live_board.html", competition=competition, board=board, gap=GAP)
+    # A sealed board has neither gap, and an empty one has no table.
+    start, middle, end, *_ = *html.encode().split(GAP.encode()), b"", b""
     search, top = folded(request.args.get("q", "")), request.args.get("top", 0, type=int)
-    is_narrowed = bool(search or top > 0)
     table = b""
-    if has_table:
-        table = _narrowed(board.shown, search, top) if is_narrowed else _table(board)
-    parts = [before.encode(), *highlighted(table, team.codename if team else ""), after.encode()]
-    if is_staff or is_narrowed:
-        return b"".join(parts)
-    return kept(parts, "text/html", competition, member)
+    if end:
+        table = _narrowed(board.shown, search, top) if search or top > 0 else _table(board)
+    return _Live(board, start, middle, table, end)
 
 
 # With a condition, readers who arrive together wait for one drawing instead of each making one.
