@@ -18,6 +18,8 @@ parser.add_argument("--size", nargs=3, type=int, metavar=("TEAMS", "UPLOADS", "R
 arguments = parser.parse_args()
 
 os.environ.pop("ERRORBAR_URL", None)
+# An installed package has its bytecode, as the baselines' libraries do.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for part in map(PARTS.__getitem__, arguments.parts or BY_DEFAULT):
     for size in [Size(*arguments.size)] if arguments.size else part.SIZES:
         with TemporaryDirectory(prefix="errorbar-bench-") as folder:

@@ -21,4 +21,4 @@ def heading(text):
 
 
 def show(work, figure, comparison=""):
-    print(f"  {work:<44}{figure:>12}   {comparison}".rstrip(), flush=True)
+    print(f"  {work:<50}{figure:>12}   {comparison}".rstrip(), flush=True)

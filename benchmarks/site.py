@@ -81,13 +81,18 @@ def measure(folder, size):
     with serving(made.home, workers=2) as address:
         students = [Student(made, address, index) for index in range(min(size.teams, 300))]
         latencies(students)
+        show_memory("so far")
         if has_wrk:
             rates(made, address, students, *bare)
+            show_memory("after that load")
         else:
             show("requests a second", "skipped", "install wrk to measure them")
-        servers = psutil.Process().children(recursive=True)
-        megabytes = sum(each.memory_full_info().pss for each in servers) >> 20
-        show("memory of all processes (PSS)", f"{megabytes} MB")
+
+
+def show_memory(when):
+    servers = psutil.Process().children(recursive=True)
+    megabytes = sum(each.memory_full_info().pss for each in servers) >> 20
+    show(f"memory of all processes (PSS), {when}", f"{megabytes} MB")
 
 
 def latencies(students):

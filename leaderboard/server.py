@@ -18,6 +18,14 @@ from grader.errors import Refusal
 # They start only when needed.
 CONNECTIONS_PER_WORKER = 1000
 
+WORKER_ENVIRONMENT = {
+    # BLAS threads would spin after each board, on the cores that serve requests.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc, and granian's jemalloc, would keep a pool of freed memory for each thread.
+    "MALLOC_ARENA_MAX": "1",
+    "_RJEM_MALLOC_CONF": "narenas:1,tcache:false",
+}
+
 
 def free_port(host: str, port: int) -> int:
     """Granian shares ports, so without this a second server would silently take half the class."""
@@ -35,10 +43,8 @@ def address_of(host: str, port: int) -> str:
 
 
 def serve(home: Path, database_url: str | None, host: str, port: int, workers: int) -> None:
-    # For the workers. BLAS threads would spin after each board, on the cores that serve requests,
-    # and glibc would keep a pool of freed memory for each thread.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
+    for name, value in WORKER_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
     server = Granian(
         "errorbar",
         address=str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0]),
