@@ -15,7 +15,7 @@ from benchmarks.figures import heading, median_of, seconds_for, show
 from benchmarks.people import Browser, Student
 from tests.support.processes import ERRORBAR, serving
 
-SIZES = [Size(300, 6000, 2000), Size(3000, 30_000, 2000), Size(100, 100, 1_000_000)]
+SIZES = [Size(300, 6000, 2000), Size(5000, 200_000, 2000), Size(100, 100, 1_000_000)]
 STAFF, COURSE = f"/staff/c/{SLUG}", "/staff/courses/1"
 STAFF_PAGES = [
     STAFF,
@@ -94,7 +94,7 @@ def commands(made, size):
     folder = made.folder
     emails = [f"s{number}@example.edu" for number in range(size.teams)]
     pl.DataFrame({"Email": emails}).write_csv(folder / "roster.csv")
-    paths = {"out": "out", "roster": "roster.csv", "labels": "y_test.npy", "files": "files"}
+    paths = {"out": "out", "roster": "roster.csv", "labels": "y_test.npy", "files": "files/week0"}
     blanks = {name: folder / path for name, path in paths.items()} | {"slug": SLUG}
     for command in COMMANDS:
         seconds, megabytes = run(ERRORBAR, *(each.format(**blanks) for each in command.split()))

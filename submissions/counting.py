@@ -217,14 +217,17 @@ def _by_preference(rule: _Rule) -> Select[int]:
             Submission.received_at.asc(),
             Submission.id.asc(),
         ]
+    is_usable = (Result.version_id == scope.version_id) & Result.problem.is_(None)
+    if scope.released_only:
+        is_usable &= Result.released.is_(True)
+    # An inner join in disguise. PostgreSQL takes a version that is missing from its statistics
+    # for one row, and would start from all of its results, for each team.
     uploads = (
         select(Submission.id)
-        .join(Result)
+        .outerjoin(Result, (Result.submission_id == Submission.id) & is_usable)
+        .where(func.coalesce(Result.version_id, 0) != 0)
         .where(Submission.team_id == Team.id, ~Submission.voided)
-        .where(Result.version_id == scope.version_id, Result.problem.is_(None))
     )
-    if scope.released_only:
-        uploads = uploads.where(Result.released.is_(True))
     if scope.until:
         uploads = uploads.where(Team.is_reference | (Submission.received_at <= scope.until))
     if scope.checkpoint_id:

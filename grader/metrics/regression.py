@@ -46,11 +46,13 @@ def mean_absolute_error(labels: Vector, predictions: Vector) -> Score:
 @metric("median_ae", "Median AE", unbounded=False)
 def median_absolute_error(labels: Vector, predictions: Vector) -> Score:
     errors = np.abs(labels - predictions)
-    median = float(np.median(errors))
+    # Sorting once is quicker than selecting three times.
+    ordered, last = np.sort(errors), errors.size - 1
+    median = float(ordered[last // 2] + ordered[-1 - last // 2]) / 2
     # A row moves the median by half the slope of the errors' quantile function. The slope is
     # measured over a window that narrows as in Hall and Sheather (1988).
     reach = min(errors.size ** (-1 / 3), 0.5)
-    low, high = np.quantile(errors, [0.5 - reach, 0.5 + reach])
+    low, high = np.interp(last * (0.5 + np.array([-reach, reach])), np.arange(last + 1), ordered)
     return Score(median, np.sign(errors - median) * (high - low) / (4 * reach))
 
 
