@@ -13,6 +13,7 @@ from leaderboard.creation import Proposal, set_up
 from submissions.audit import Actor
 from submissions.courses import add_member, create_course
 from submissions.credentials import new_sign_in_url, new_token
+from submissions.database import refresh_statistics
 from submissions.instance import Instance
 from submissions.intake import Upload, check_file, store
 from submissions.references import add_reference
@@ -73,5 +74,6 @@ def build(folder, size, with_files=False):
                 path.write_bytes(content)
         tokens = [new_token(db, member, by.now) for member in members]
         links = [new_sign_in_url(db, member, by.now) for member in members]
+        refresh_statistics(db.connection())
     instance.engine.dispose()
     return Class(folder, labels, tokens, links)

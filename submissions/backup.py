@@ -11,7 +11,7 @@ from sqlalchemy.exc import DatabaseError
 
 from grader.errors import Refusal
 from grader.progress import Track, silently
-from submissions.database import read_one_moment
+from submissions.database import read_one_moment, refresh_statistics
 from submissions.instance import Instance
 from submissions.migrations import known_revisions, migrate, revision_of
 from submissions.models import Base, Blob, Course
@@ -45,6 +45,7 @@ def restore(instance: Instance, path: Path, track: Track = silently) -> None:
         _copy(source, target, track)
         if target.dialect.name == "postgresql":
             _continue_the_ids(target)
+        refresh_statistics(target)
 
 
 def _check_is_replaceable(path: Path) -> None:

@@ -187,7 +187,8 @@ def _picks(most: int, team_id: SQLColumnExpression[int]) -> Select[int]:
     return (
         select(pick.id)
         .where(pick.team_id == team_id, pick.picked, ~pick.voided)
-        .order_by(pick.id.desc())
+        # Not the bare id, or PostgreSQL would look for picks by walking all uploads backwards.
+        .order_by(-pick.id)
         .limit(most)
         .correlate_except(pick)
     )
@@ -217,17 +218,14 @@ def _by_preference(rule: _Rule) -> Select[int]:
             Submission.received_at.asc(),
             Submission.id.asc(),
         ]
-    is_usable = (Result.version_id == scope.version_id) & Result.problem.is_(None)
-    if scope.released_only:
-        is_usable &= Result.released.is_(True)
-    # An inner join in disguise. PostgreSQL takes a version that is missing from its statistics
-    # for one row, and would start from all of its results, for each team.
     uploads = (
         select(Submission.id)
-        .outerjoin(Result, (Result.submission_id == Submission.id) & is_usable)
-        .where(func.coalesce(Result.version_id, 0) != 0)
+        .join(Result)
         .where(Submission.team_id == Team.id, ~Submission.voided)
+        .where(Result.version_id == scope.version_id, Result.problem.is_(None))
     )
+    if scope.released_only:
+        uploads = uploads.where(Result.released.is_(True))
     if scope.until:
         uploads = uploads.where(Team.is_reference | (Submission.received_at <= scope.until))
     if scope.checkpoint_id:

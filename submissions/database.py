@@ -14,6 +14,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.dialects.sqlite import Insert
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
@@ -44,7 +45,7 @@ def connect(database_url: str) -> Engine:
         raise Refusal("errorbar runs on SQLite, or on PostgreSQL with psycopg.")
     if not find_spec("psycopg"):
         raise Refusal("PostgreSQL needs an extra. In errorbar's folder: pip install '.[postgres]'")
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={"connect_timeout": CONNECT_TIMEOUT_SECONDS},
         # Every worker of every node shares the server's hundred connections.
@@ -52,6 +53,8 @@ def connect(database_url: str) -> Engine:
         pool_pre_ping=True,
         **options,
     )
+    event.listen(engine, "connect", _configure_postgres)
+    return engine
 
 
 def read_one_moment(connection: Connection) -> None:
@@ -60,6 +63,12 @@ def read_one_moment(connection: Connection) -> None:
     connection.exec_driver_sql(
         "BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
     )
+
+
+def refresh_statistics(connection: Connection) -> None:
+    """After a bulk load. PostgreSQL would do it within a minute, and plan blindly until then."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"ANALYZE {', '.join(Base.metadata.tables)}")
 
 
 def try_to_begin_writing(connection: Connection) -> None:
@@ -95,3 +104,9 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # secure_delete: erasing a student must not leave their files in free pages.
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _configure_postgres(connection: DBAPIConnection, _record: object) -> None:
+    # Compiling a board's query takes longer than running it.
+    connection.cursor().execute("SET jit = off")
+    connection.commit()

@@ -416,3 +416,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("submission_id", "version_id", name="pk_results"),
         sqlite_with_rowid=False,
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # A regrade's version would be missing from the statistics, and be planned for as one row.
+        op.execute("ALTER TABLE results ALTER COLUMN version_id SET STATISTICS 0")
