@@ -9,7 +9,9 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import psutil
@@ -20,20 +22,17 @@ from benchmarks.people import Student
 from tests.support.processes import running, serving, unused_port
 
 SIZES = [Size(30, 300, 2000), Size(300, 6000, 2000)]
+PAIRS = 5
 HERE = Path(__file__).parent
 _runs = itertools.count()
 
 
 def rate(url, *options):
     """Requests a second."""
-
-    def once():
-        command = ["wrk", "-t1", "-c16", "-d3s", "--timeout=20s", url, *map(str, options)]
-        output = subprocess.check_output([*command, str(next(_runs))], text=True)
-        assert "Non-2xx" not in output, output
-        return float(re.search(r"Requests/sec: +([\d.]+)", output)[1])
-
-    return median_of(once)
+    command = ["wrk", "-t1", "-c16", "-d2s", "--timeout=20s", url, *map(str, options)]
+    output = subprocess.check_output([*command, str(next(_runs))], text=True)
+    assert "Non-2xx" not in output, output
+    return float(re.search(r"Requests/sec: +([\d.]+)", output)[1])
 
 
 def upload_rate(made, url, senders):
@@ -43,16 +42,22 @@ def upload_rate(made, url, senders):
     return rate(url, "-s", HERE / "uploads.lua", "--", *files)
 
 
-def bare_rates(made):
+def compare(work, measure, baseline, of):
+    """In pairs, so that a shared machine's slow spells fall on both alike."""
+    pairs = [(measure(), baseline()) for _ in range(PAIRS)]
+    ours, theirs = map(median, zip(*pairs, strict=True))
+    share = median(one / other for one, other in pairs)
+    show(work, f"{ours:,.0f} /s", f"{share:.0%} of {of} ({theirs:,.0f} /s)")
+
+
+def bare_server(made):
     port = unused_port()
     shutil.copy(HERE / "baselines/bare_site.py", made.folder)
     with closing(sqlite3.connect(made.folder / "bare.sqlite3")) as database:
         database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE uploads (score, file)")
     command = [sys.executable, "-m", "granian", "--interface=wsgi", "--workers=2", f"--port={port}"]
     command += ["--blocking-threads=1", "bare_site:app"]
-    with running(command, port, made.folder / "bare.log", cwd=made.folder) as address:
-        pages = rate(f"{address}/healthz")
-        return pages, upload_rate(made, f"{address}/upload", [("Accept", "*/*", "")])
+    return running(command, port, made.folder / "bare.log", cwd=made.folder)
 
 
 @contextmanager
@@ -76,17 +81,17 @@ def ten_uploads_a_second(students):
 def measure(folder, size):
     heading(f"The site, 2 workers: {size}")
     made = build(folder, size)
-    has_wrk = shutil.which("wrk")
-    bare = bare_rates(made) if has_wrk else None
     with serving(made.home, workers=2) as address:
         students = [Student(made, address, index) for index in range(min(size.teams, 300))]
         latencies(students)
         show_memory("so far")
-        if has_wrk:
-            rates(made, address, students, *bare)
-            show_memory("after that load")
-        else:
+        if not shutil.which("wrk"):
             show("requests a second", "skipped", "install wrk to measure them")
+            return
+        with bare_server(made) as bare:
+            read_rates(made, address, bare, students)
+            upload_rates(made, address, bare, students)
+        show_memory("after that load")
 
 
 def show_memory(when):
@@ -112,28 +117,25 @@ def latencies(students):
         show(work, f"{median_of(once, 41) * 1000:.1f} ms")
 
 
-def rates(made, address, students, bare_pages, bare_uploads):
-    def report(work, figure, baseline, of):
-        show(work, f"{figure:,.0f} /s", f"{figure / baseline:.0%} of {of}")
-        return figure
+def read_rates(made, address, bare, students):
+    page, fixed = f"{address}{PAGE}/leaderboard", (partial(rate, f"{bare}/healthz"), "a bare page")
+    compare("board as JSON", partial(rate, f"{address}{API}/leaderboard"), *fixed)
+    compare("board page, visitor", partial(rate, page), *fixed)
 
-    page, cookie = f"{address}{PAGE}/leaderboard", ("-H", f"Cookie: {students[0].cookie}")
-    show("baseline: a fixed 100 KB page", f"{bare_pages:,.0f} /s")
-    report("board as JSON", rate(f"{address}{API}/leaderboard"), bare_pages, "the baseline")
-    report("board page, visitor", rate(page), bare_pages, "the baseline")
-    quiet = report("board page, signed in", rate(page, *cookie), bare_pages, "the baseline")
-    with ten_uploads_a_second(students):
-        report("the same, with 10 uploads a second", rate(page, *cookie), quiet, "its own rate")
+    def amid_uploads(read):
+        with ten_uploads_a_second(students):
+            return read()
+
     (made.folder / "cookies").write_text("".join(f"{each.cookie}\n" for each in students))
-    in_turn = ("-s", HERE / "readers.lua", "--", made.folder / "cookies")
-    work = f"board page, {len(students)} students in turn"
-    quiet = report(work, rate(page, *in_turn), bare_pages, "the baseline")
-    with ten_uploads_a_second(students):
-        report("the same, with 10 uploads a second", rate(page, *in_turn), quiet, "its own rate")
+    read = partial(rate, page, "-s", HERE / "readers.lua", "--", made.folder / "cookies")
+    compare(f"board page, {len(students)} signed-in students in turn", read, *fixed)
+    compare("the same, with 10 uploads a second", partial(amid_uploads, read), read, "its own")
 
-    show("baseline: upload, MSE and one commit", f"{bare_uploads:,.0f} /s")
+
+def upload_rates(made, address, bare, students):
+    baseline = partial(upload_rate, made, f"{bare}/upload", [("Accept", "*/*", "")])
     by_token = [("Authorization", each.bearer["Authorization"], "") for each in students]
     by_cookie = [("Cookie", each.cookie, each.csrf) for each in students]
     for work, path, senders in (("API", f"{API}/submissions", by_token), ("form", PAGE, by_cookie)):
-        uploads = upload_rate(made, address + path, senders)
-        report(f"uploads by the {work}", uploads, bare_uploads, "the baseline")
+        ours = partial(upload_rate, made, address + path, senders)
+        compare(f"uploads by the {work}", ours, baseline, "a bare upload")

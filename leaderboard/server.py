@@ -43,8 +43,7 @@ def address_of(host: str, port: int) -> str:
 
 
 def serve(home: Path, database_url: str | None, host: str, port: int, workers: int) -> None:
-    for name, value in WORKER_ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
+    os.environ.update(WORKER_ENVIRONMENT)
     server = Granian(
         "errorbar",
         address=str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0]),

@@ -23,7 +23,7 @@ Results = dict[int, dict[str, Any]]
 
 def stored_results(db: Session, version_id: int) -> Results:
     stored = select(Result.submission_id, *(getattr(Result, name) for name in COMPARED))
-    rows = db.connection().execute(stored.filter_by(version_id=version_id))
+    rows = db.connection().execute(stored.filter_by(version_id=version_id)).all()
     return {id_: dict(zip(COMPARED, figures, strict=True)) for id_, *figures in rows}
 
 
@@ -39,7 +39,7 @@ def uploads_by_hash(
         )
         uploads = uploads.where(~has_result)
     by_hash = defaultdict(list)
-    for sha256, submission_id in db.execute(uploads):
+    for sha256, submission_id in db.connection().execute(uploads).all():
         by_hash[sha256].append(submission_id)
     return by_hash
 

@@ -6,6 +6,8 @@ from functools import cached_property
 from math import sqrt
 from typing import Literal, TypeVar
 
+import numpy as np
+
 from grader.arrays import Mask, Vector
 from grader.errors import Refusal, UnusableFile
 
@@ -23,9 +25,9 @@ class Score:
 def standard_error(influence: Vector) -> float:
     """`np.std(influence) / np.sqrt(n)` to the last bit, without np.std's overhead."""
     rows = influence.size
-    deviations = influence - influence.sum() / rows
+    deviations = influence - float(np.add.reduce(influence)) / rows
     deviations *= deviations
-    return sqrt(deviations.sum() / rows) / sqrt(rows)
+    return sqrt(float(np.add.reduce(deviations)) / rows) / sqrt(rows)
 
 
 Figures = TypeVar("Figures", float, Vector)
@@ -103,7 +105,7 @@ def metric_named(name: str) -> Metric:
 
 
 def mean_of(losses: Vector) -> Score:
-    return Score(float(losses.sum() / losses.size), losses)
+    return Score(float(np.add.reduce(losses)) / losses.size, losses)
 
 
 def refuse_any(is_wrong: Mask, values: Vector, what: str, advice: str) -> None:
