@@ -36,7 +36,7 @@ def staff_uploads(
         .where(Team.id == team.id if team else ~Team.is_reference)
         # A member comes with its course by an inner join, which would drop every imported file.
         .options(joinedload(Member.course, innerjoin=False))
-        .order_by(Submission.id.desc())
+        .order_by(Submission.received_at.desc(), Submission.id.desc())
         .limit(most)
     )
     return [
