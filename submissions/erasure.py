@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from sqlalchemy import delete, event, update
+from sqlalchemy import delete, event, exists, select, update
 from sqlalchemy.orm import Session
 
 from grader.errors import Refusal
@@ -11,7 +11,7 @@ from submissions.audit import Actor, record
 from submissions.blobs import delete_unused_blobs
 from submissions.competitions import competitions_of
 from submissions.locking import lock
-from submissions.models import Member, ReportPage, Submission
+from submissions.models import Author, Member, ReportPage, Submission, Team
 from submissions.teams import team_of
 
 # Uploads wait while the log is emptied, so a running backup must not prolong it.
@@ -19,7 +19,7 @@ CHECKPOINT_WAIT_SECONDS = 2
 
 
 def erase_student(db: Session, member: Member, by: Actor) -> None:
-    """A team of one goes with all its uploads.
+    """A team of one goes with its uploads, except those that a former teammate is credited with.
 
     A shared team keeps the predictions that the student sent, because its grade rests on them.
     Their code, notes and file names go, and so does the file as sent: a zip can hold anything.
@@ -29,11 +29,10 @@ def erase_student(db: Session, member: Member, by: Actor) -> None:
     for competition in competitions_of(db, [member.course_id]):
         lock(db, competition)
         db.execute(delete(ReportPage).filter_by(competition_id=competition.id))
-        team = team_of(db, competition, member)
-        if team and team.members == [member]:
-            db.delete(team)
-        elif team:
+        if team := team_of(db, competition, member):
             team.source = None
+            if team.members == [member]:
+                _delete_sole_work(db, team, member)
     db.flush()
     db.execute(
         update(Submission)
@@ -45,6 +44,14 @@ def erase_student(db: Session, member: Member, by: Actor) -> None:
     db.delete(member)
     delete_unused_blobs(db)
     event.listen(db, "after_commit", _overwrite_old_pages, once=True)
+
+
+def _delete_sole_work(db: Session, team: Team, member: Member) -> None:
+    is_shared = exists().where(Author.submission_id == Submission.id, Author.member_id != member.id)
+    if db.scalar(select(Submission.id).filter_by(team_id=team.id).where(is_shared).limit(1)):
+        db.execute(delete(Submission).filter_by(team_id=team.id).where(~is_shared))
+    else:
+        db.delete(team)
 
 
 def _overwrite_old_pages(db: Session) -> None:

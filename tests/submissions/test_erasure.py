@@ -32,3 +32,18 @@ def test_no_file_on_disk_still_holds_the_name(room, erased):
     files = [each for each in room.home.rglob("*") if each.is_file()]
 
     assert not [each.name for each in files if b"Zq Name" in each.read_bytes()]
+
+
+def test_a_former_teammate_keeps_the_work_that_their_grade_rests_on(room, contest, student):
+    heron = contest.student("heron")
+    room.cli("team", "quiz", "otter", "--add", heron.email)
+    heron.submit(contest.labels + 2)
+    room.cli("team", "quiz", "otter", "--remove", heron.email)
+    student.submit(contest.labels + 1)
+
+    room.cli("student", "quiz", student.email, "--erase", "--yes")
+
+    grades = {each["email"]: each["grade"] for each in room.json("grades", "quiz")["grades"]}
+    assert grades[heron.email] == 100
+    # What the erased student sent alone is gone.
+    assert [each["public_score"] for each in room.json("team", "quiz", "otter")["uploads"]] == [4]
