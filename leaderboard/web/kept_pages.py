@@ -17,6 +17,7 @@ from flask import Flask, Response, request
 from sqlalchemy import Engine, bindparam, select
 from sqlalchemy.exc import OperationalError
 
+from leaderboard.web.identity import signed_in_members
 from submissions.models import Competition, Course, Member
 
 MOST_BOARDS = 16
@@ -60,7 +61,9 @@ def kept(
     """`fit` must need neither the request nor the database."""
     # Staff see more than the board, and a token can be revoked without a trace in the grounds.
     is_plain = request.args.keys() <= {"view"} and "Authorization" not in request.headers
-    if is_plain and not (member and member.is_staff):
+    # Nor do the grounds cover someone who is signed in, but not admitted to this course.
+    is_covered = not member.is_staff if member else not signed_in_members()
+    if is_plain and is_covered:
         about = [getattr(member, column.key, None) for column in _ABOUT_MEMBER]
         reader = _Reader(
             {"slug": competition.slug, "member": member.id if member else None},

@@ -98,3 +98,25 @@ def test_a_change_of_codename_or_title_reaches_a_kept_page(room, contest, studen
     page = soup(student.get(url))
 
     assert (page.h1.text, page.select_one("tr[aria-current]")["data-name"]) == ("Week two", "stoat")
+
+
+def test_a_student_who_is_admitted_again_gets_their_place_back_at_once(room, contest, student, url):
+    roster = as_file(b"Email\nother@example.edu\n", "roster.csv")
+    contest.staff().post(f"/staff/courses/{contest.course.id}/students", roster=roster)
+    room.cli("set", "quiz", "--public-board")
+    room.cli("student", "quiz", student.email, "--drop")
+    assert "You are" not in text_of(student.get(url))
+
+    room.cli("student", "quiz", student.email, "--admit")
+
+    assert "You are otter" in text_of(student.get(url))
+
+
+def test_another_courses_board_forgets_the_name_of_someone_signed_out(room, contest, student):
+    url = f"{room.contest('open', course='Another course').url}/leaderboard"
+    link = room.json("enroll", "quiz", student.email)["sign_in_url"]
+    assert student.email in text_of(student.get(url))
+
+    room.visitor().follow_link(link, password="a new password")
+
+    assert student.email not in text_of(student.get(url))
