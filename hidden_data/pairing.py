@@ -1,7 +1,6 @@
 """Reads a file of features, and matches a file of labels to its rows."""
 
 from dataclasses import replace
-from itertools import product
 from math import prod
 
 import numpy as np
@@ -32,7 +31,10 @@ def paired(features: NamedFile, labels: NamedFile) -> tuple[pl.DataFrame, list[s
     id_names = [column.name for column in table if is_named_like_an_id(column)]
     content, _ = unpacked(labels.content, FOR_STAFF)
     beside = pl.DataFrame() if is_npy(content) else read_table(content)
-    if ids := found.ids or _row_numbers(beside, [table[name] for name in id_names]):
+    ids = found.ids
+    if found.numbered_by is not None and found.numbered_by in beside.columns:
+        ids = _row_numbers(beside[found.numbered_by], features, table, id_names)
+    if ids:
         position = {each: row for row, each in enumerate(ids)}
         # pandas's index or a column of ranks can hold the same numbers as the ids.
         likeliest_first = sorted(
@@ -55,12 +57,23 @@ def paired(features: NamedFile, labels: NamedFile) -> tuple[pl.DataFrame, list[s
     return table, id_names, found
 
 
-def _row_numbers(labels: pl.DataFrame, id_columns: list[pl.Series]) -> list[str] | None:
-    """Labels that are numbered 1, 2, 3 come in that order, which the features may not share."""
-    shuffled = [each for each in id_columns if each.dtype.is_integer() and not each.is_sorted()]
-    for column, twin in product(shuffled, labels):
-        if twin.name == column.name or (twin.name and set(twin) == set(column)):
-            return twin.sort().cast(pl.String).to_list()
+def _row_numbers(
+    numbers: pl.Series, features: NamedFile, table: pl.DataFrame, id_names: list[str]
+) -> list[str] | None:
+    """Labels that are numbered 1, 2, 3 come in that order, which the features may not share.
+
+    If they do not, this gives the labels' numbers, spelled as the features spell them.
+    """
+    by_another_name = id_names if numbers.name else []
+    for name in [numbers.name] if numbers.name in table.columns else by_another_name:
+        column = table[name]
+        if not column.dtype.is_numeric() or column.is_sorted():
+            continue
+        if set(column) == set(numbers):
+            written = read_table(features.content, as_text=True)[name]
+            return written.gather(column.arg_sort()).to_list()
+        if name == numbers.name and name in id_names:
+            return numbers.sort().cast(pl.String).to_list()
     return None
 
 

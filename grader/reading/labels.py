@@ -20,6 +20,8 @@ class Labels:
     """A Kaggle solution's Usage column: "public", "private" or "ignored" for each row."""
     remarks: tuple[str, ...] = ()
     """How the file was read, when that was not obvious."""
+    numbered_by: str | None = None
+    """The column of row numbers, in whose order the values are."""
 
 
 def read_labels(content: bytes, *, rows: int | None = None) -> Labels:

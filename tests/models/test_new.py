@@ -281,6 +281,23 @@ def test_labels_are_matched_by_the_id_and_not_by_an_index_of_the_same_numbers(ro
     assert array(written(room, "a", tmp_path), "y_test") == pytest.approx(1.5 * ids)
 
 
+@pytest.mark.parametrize(("name", "form"), [("patient", "{}"), ("id", "{}.0"), ("id", "{:03}")])
+def test_numbered_labels_follow_their_features_however_written(room, tmp_path, name, form):
+    numbers = np.array([4, 1, 7, 2, 8, 3, 6, 5])
+    ids = [form.format(each) for each in numbers]
+    options = own_files(
+        tmp_path,
+        labels=pd.DataFrame({name: ids, "y": numbers * 1.5}),
+        x_test=pd.DataFrame({name: ids, "a": numbers * 0.5}),
+        x_train=pd.DataFrame({name: np.arange(12) + 100, "a": np.arange(12) * 0.25}),
+        y_train=pd.DataFrame({"y": np.arange(12) * 0.75}),
+    )
+
+    room.cli("new", "a", *options, QUICK)
+
+    assert array(written(room, "a", tmp_path), "y_test") == pytest.approx(1.5 * numbers)
+
+
 def test_a_series_that_only_grows_with_time_is_accepted(room, tmp_path):
     time = np.arange(80.0)[:, None] + 0.5
     parts = {"x_train": time[:40], "y_train": time[:40] ** 2, "x_test": time[40:]}

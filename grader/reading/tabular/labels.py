@@ -49,7 +49,11 @@ def labels_in(table: Table) -> Labels:
         check_ids_are_distinct(table, id_name)
         row_ids = table.cells[id_name].cast(pl.String).to_list()
     return Labels(
-        values, row_ids, None if usage is None else usage.to_list(), (*table.remarks, *remarks)
+        values,
+        row_ids,
+        None if usage is None else usage.to_list(),
+        (*table.remarks, *remarks),
+        numbered_by=None if order is None else id_name,
     )
 
 
