@@ -100,7 +100,10 @@ def found_files(
     paths: Iterable[Path | FoundFile], leaving_out: Path | None = None
 ) -> Iterator[Folder]:
     """A nameless folder that holds the paths as given, and all below them in path order."""
-    walk = _Walk(leaving_out)
+    walk, paths = _Walk(leaving_out), list(paths)
+    if len(paths) > 1:
+        # The shell's *.npy names the labels too.
+        paths = [path for path in paths if not (isinstance(path, Path) and walk.leaves_out(path))]
     try:
         yield Folder("", "", [walk.given(path) for path in paths])
     finally:
@@ -117,6 +120,10 @@ class _Walk:
             return self._unzipped(path, depth=0)
         return self._on_disk(str(path), path.name, path.is_dir())
 
+    def leaves_out(self, path: Path | os.DirEntry[str]) -> bool:
+        labels = self.leaving_out
+        return labels is not None and path.name == labels.name and labels.samefile(os.fspath(path))
+
     def _on_disk(self, path: str, name: str, is_folder: bool) -> FoundFile | Folder:
         if not is_folder:
             return self._unzipped(FoundFile(path, name), depth=0)
@@ -125,9 +132,7 @@ class _Walk:
                 wanted = [entry for entry in listing if not entry.name.startswith(LITTER)]
         except OSError as error:
             return FoundFile(path, name, problem=f"The folder cannot be opened: {error.strerror}.")
-        if labels := self.leaving_out:
-            labels_name = labels.name
-            wanted = [e for e in wanted if e.name != labels_name or not labels.samefile(e.path)]
+        wanted = [entry for entry in wanted if not self.leaves_out(entry)]
         wanted.sort(key=lambda entry: _path_order(entry.name))
         entries = [
             self._on_disk(entry.path, entry.name, entry.is_dir(follow_symlinks=False))

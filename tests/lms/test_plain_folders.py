@@ -183,6 +183,12 @@ def test_a_file_joins_the_enrolled_team_of_its_codename_but_never_a_reference(gi
     assert scores(contest.staff_board()) == {"otter": 1, "baseline-2": 4, "baseline": 9}
 
 
+def test_score_leaves_out_the_labels_that_a_wildcard_names(tmp_path, score):
+    np.save(tmp_path / "pred_otter.npy", off_by(1))
+
+    assert scores(score(*tmp_path.glob("*.npy"))["entries"]) == {"otter": 1}
+
+
 def test_score_leaves_out_the_labels_and_loads_no_database_or_web_library(tmp_path):
     folder = write(tmp_path / "given", {"labels.npy": ZEROS, "pred_otter.npy": off_by(1)})
     arguments = ["score", str(folder / "labels.npy"), str(folder), "--json"]
