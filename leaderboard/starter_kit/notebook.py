@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
@@ -20,7 +20,6 @@ class Lesson:
 
     per_row: str = ""
     function: str = ""
-    predicts: Literal["numbers", "amounts", "probabilities", "classes"] = "numbers"
 
 
 LESSONS = {
@@ -28,16 +27,14 @@ LESSONS = {
     "rmse": Lesson(function="root_mean_squared_error"),
     "mae": Lesson("np.abs(y - pred)"),
     "median_ae": Lesson(function="median_absolute_error"),
-    "msle": Lesson("(np.log1p(y) - np.log1p(pred)) ** 2", predicts="amounts"),
+    "msle": Lesson("(np.log1p(y) - np.log1p(pred)) ** 2"),
     "r2": Lesson(function="r2_score"),
     "explained_variance": Lesson(function="explained_variance_score"),
-    "log_loss": Lesson(
-        "-np.log(np.where(y == 1, pred, 1 - pred).clip(1e-15))", predicts="probabilities"
-    ),
-    "brier": Lesson("(y - pred) ** 2", predicts="probabilities"),
-    "accuracy": Lesson("y == pred", predicts="classes"),
-    "f1": Lesson(function="f1_score", predicts="classes"),
-    "auroc": Lesson(function="roc_auc_score", predicts="probabilities"),
+    "log_loss": Lesson("-np.log(np.where(y == 1, pred, 1 - pred).clip(np.finfo(float).eps))"),
+    "brier": Lesson("(y - pred) ** 2"),
+    "accuracy": Lesson("y == pred"),
+    "f1": Lesson(function="f1_score"),
+    "auroc": Lesson(function="roc_auc_score"),
 }
 
 _jinja = Environment(undefined=StrictUndefined, trim_blocks=True)

@@ -13,7 +13,6 @@ from nbclient import NotebookClient
 
 from grader.arrays import to_npy
 from grader.metrics import METRICS
-from leaderboard.starter_kit.notebook import LESSONS
 from tests.support.classroom import Contest
 from tests.support.processes import serving
 from tests.support.threads import served
@@ -89,13 +88,15 @@ def test_the_notebook_alone_fetches_the_rest_and_submits_to_a_real_server(
 
 @pytest.mark.parametrize("name", METRICS)
 def test_the_notebook_scores_and_predicts_as_the_metric_asks(room, tmp_path, run_kit, name):
-    classes = LESSONS[name].predicts in ("classes", "probabilities")
+    classes = METRICS[name].is_classification
     student, metric = with_arrays(room, tmp_path, "--metric", name, classes=classes), METRICS[name]
 
     names = run_kit(student, plots=False)
 
     labels, pred = student.contest.labels, names["pred"].astype(float)
     pred[::4] = pred[::-4]
+    # In a classifier, a mistake made with certainty.
+    pred[1] = abs(1 - labels[1])
     value, se = names["score"](labels, pred)
     assert value == pytest.approx(metric.score(labels, pred).value)
     assert se == pytest.approx(metric.score(labels, pred).se, rel=0.5)
