@@ -156,6 +156,10 @@ def _in_row_order(db: Session, competition: Competition, labels: Labels) -> Vect
             f"but the file has {labels.values.size:,} labels."
         )
     ids: Sequence[str] | None = expectation_for(db, competition).ids
+    if ids and labels.numbered_by is not None:
+        from grader.reading.tabular.ids import from_numbered_order
+
+        return from_numbered_order(labels.values, labels.numbered_by, ids)
     if not labels.ids:
         return labels.values
     if not ids:

@@ -305,3 +305,23 @@ def test_a_series_that_only_grows_with_time_is_accepted(room, tmp_path):
     options = own_files(tmp_path, **parts, labels=time[40:] ** 2)
 
     assert "Created a" in room.cli("new", "a", *options, QUICK).stdout
+
+
+@pytest.mark.parametrize("name", ["id", "patient"])
+def test_corrected_labels_follow_ids_that_are_the_row_numbers_shuffled(room, tmp_path, name):
+    ids, corrected = np.array([4, 1, 7, 2, 8, 3, 6, 5]), tmp_path / "corrected.csv"
+    files = own_files(
+        tmp_path,
+        labels=pd.DataFrame({name: ids, "y": ids * 1.5}),
+        x_test=pd.DataFrame({name: ids, "a": ids * 0.5}),
+        x_train=pd.DataFrame({"a": np.arange(12) * 0.25}),
+        y_train=pd.DataFrame({"y": np.arange(12) * 0.75}),
+    )
+    room.cli("new", "a", *files, QUICK)
+
+    pd.DataFrame({"y": ids * 2.5}).to_csv(corrected)
+    assert "count of the rows" in room.cli("regrade", "a", "--labels", corrected, status=1).stderr
+    pd.DataFrame({name: ids, "y": ids * 2.5})[::-1].to_csv(corrected, index=False)
+    room.cli("regrade", "a", "--labels", corrected)
+
+    assert array(written(room, "a", tmp_path), "y_test").tolist() == (ids * 2.5).tolist()

@@ -115,7 +115,7 @@ def test_the_message_names_the_cause(content, cause):
     [
         (b"id,p\na,1\nb,2\nz,3\n", "abc", "'z' on line 4 is not one of the test set's"),
         (b"id,p\na,1\nc,2\n", "abc", "no row for the id 'b'"),
-        (b",p\n0,1\n1,2\n2,3\n", "201", "could be the test ids, sorted, or just a count"),
+        (b",p\n0,1\n1,2\n2,3\n", "201", "could be the test ids, or just a count"),
         (b"id,p\n0,1\n1,2\n2,3\n", "312", "'0' on line 2 is not one of the test set's"),
     ],
 )

@@ -7,12 +7,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from grader.arrays import Vector
 from grader.errors import UnusableFile
 from grader.reading.tabular.table import Table, first_where
 from grader.reading.wording import quoted
 
 Order = NDArray[np.intp]
 """For each test row, the row of the file that belongs to it."""
+
+AMBIGUOUS_INDEX = (
+    "The first column could be the test ids, or just a count of the rows. "
+    "Name it id if it holds the ids. Otherwise leave it out."
+)
 
 _INDEX_NAME = re.compile(r"|unnamed: 0(\.\d+)?|index|level_0|x|\.\.\.1|#", re.IGNORECASE)
 _ID_NAME = re.compile(
@@ -56,6 +62,16 @@ def row_number_order(column: pl.Series) -> Order | None:
 
 def is_in_file_order(order: Order) -> bool:
     return bool((order[1:] > order[:-1]).all())
+
+
+def from_numbered_order(values: Vector, numbered_by: str, ids: Sequence[str]) -> Vector:
+    """Values that a column of row numbers has sorted, for rows whose ids may be those shuffled."""
+    order = row_number_order(pl.Series(ids))
+    if order is None or is_in_file_order(order):
+        return values
+    if is_index_name(numbered_by):
+        raise UnusableFile(AMBIGUOUS_INDEX)
+    return values[order.argsort()]
 
 
 def id_order(column: pl.Series, ids: Sequence[str]) -> Order | None:

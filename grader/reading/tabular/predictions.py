@@ -17,6 +17,7 @@ from grader.reading.tabular.columns import (
     values_of,
 )
 from grader.reading.tabular.ids import (
+    AMBIGUOUS_INDEX,
     Order,
     check_ids_are_distinct,
     id_order,
@@ -125,10 +126,7 @@ def _are_shuffled_row_numbers(ids: pl.Series) -> bool:
 def _check_is_not_a_count(index: pl.Series) -> None:
     """The test ids can be the row numbers shuffled. Then a plain index has two meanings."""
     if (order := row_number_order(index)) is not None and is_in_file_order(order):
-        raise UnusableFile(
-            "The first column could be the test ids, sorted, or just a count of the rows. "
-            "Name it id if it holds the ids. Otherwise leave it out."
-        )
+        raise UnusableFile(AMBIGUOUS_INDEX)
 
 
 def _in_file_order(table: Table, name: str, ids: Sequence[str] | None) -> tuple[Order, str]:
