@@ -1,6 +1,5 @@
 """The students' board as files for a course website."""
 
-from dataclasses import replace
 from datetime import datetime
 from importlib.resources import files
 
@@ -27,18 +26,16 @@ _templates.filters["counted"] = counted
 def static_board(db: Session, competition: Competition, now: datetime) -> dict[str, bytes]:
     """Each file by its name. They are made from `student_board` alone, so they show no more."""
     board = student_board(db, competition)
-    # Ids follow the order in which teams came, which could tell who they are.
-    shown = replace(board.shown, entries=[e._replace(team_id=0) for e in board.shown.entries])
     page = _templates.get_template("static_board.html").render(
         competition=competition,
         board=board,
-        table=board_table(shown) if shown.entries else "",
+        table=board_table(board.shown) if board.shown.entries else "",
         table_file=TABLE,
         written=spoken(now, competition.settings.timezone),
         style=Markup((files("leaderboard") / "web/static/site.css").read_text("utf-8")),
     )
     # Excel needs the byte order mark to read codenames outside ASCII.
-    return {PAGE: page.encode(), TABLE: _as_csv(shown).encode("utf-8-sig")}
+    return {PAGE: page.encode(), TABLE: _as_csv(board.shown).encode("utf-8-sig")}
 
 
 def _as_csv(board: Board) -> str:
