@@ -3,18 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from grader.batch import RefusedFile
+from grader.checking import checked_predictions
 from grader.comparison import Summary, summarise
 from grader.errors import Refusal
 from grader.hand_ins import Batch, HandIn, choose, codename_in, stem_of
 from grader.metrics import Metric
 from grader.progress import Track, silently
 from grader.ranking import Board, Entry, rank
-from grader.reading import Expectation, Labels, Predictions, read_predictions
+from grader.reading import Expectation, Labels
 
 
 class ScoredFile(NamedTuple):
@@ -59,12 +61,7 @@ def score_files(
     if answers.size < 2:
         raise Refusal("A standard error needs at least 2 labels.")
     metric.check_labels(answers)
-    expectation = Expectation(labels.values.size, labels.ids)
-
-    def check(content: bytes) -> Predictions:
-        predictions = read_predictions(content, expectation)
-        metric.check_predictions(predictions.values)
-        return predictions
+    check = partial(checked_predictions, metric, Expectation(labels.values.size, labels.ids))
 
     teams, refused, notes = [], [], list(batch.notes)
     owners = batch.by_owner()

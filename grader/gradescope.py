@@ -11,6 +11,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,13 @@ import numpy as np
 
 from grader.arrays import Vector
 from grader.batch import found_files
+from grader.checking import checked_predictions
 from grader.comparison import climbs_ladder
 from grader.errors import Refusal, UnusableFile
 from grader.hand_ins import Chosen, choose, is_code
 from grader.metrics import metric_named
 from grader.precision import Estimate
-from grader.reading import Expectation, Predictions, read_predictions
+from grader.reading import Expectation
 
 RULES_FILE, LABELS_FILE, ROWS_FILE = "rules.json", "public_labels.npy", "public_rows.npy"
 
@@ -97,13 +99,7 @@ class Run:
         }
 
     def _read(self) -> Chosen:
-        expectation = Expectation(**self.rules.expectation)
-
-        def check(content: bytes) -> Predictions:
-            predictions = read_predictions(content, expectation)
-            self.metric.check_predictions(predictions.values)
-            return predictions
-
+        check = partial(checked_predictions, self.metric, Expectation(**self.rules.expectation))
         with found_files([self.root / "submission"]) as submission:
             files = submission.all_files()
             if self.rules.code_required and not any(is_code(file.name) for file in files):

@@ -8,9 +8,10 @@ from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.orm import Session
 
 from grader.arrays import vector_to_npy
+from grader.checking import checked_predictions
 from grader.errors import Refusal, TooLarge, UnusableFile
 from grader.metrics import metric_named
-from grader.reading import MAX_UPLOAD_BYTES, Predictions, read_predictions
+from grader.reading import MAX_UPLOAD_BYTES, Predictions
 from hidden_data.imported import NamedFile
 from submissions.answer_keys import answer_key, result_values
 from submissions.blobs import sha256_of, store_blob
@@ -86,9 +87,8 @@ def accept(
 
 def check_file(db: Session, competition: Competition, content: bytes) -> Predictions:
     """Everything that can refuse a file. It uses no test label, so it is free to ask."""
-    predictions = read_predictions(content, expectation_for(db, competition))
-    metric_named(competition.metric_name).check_predictions(predictions.values)
-    return predictions
+    metric = metric_named(competition.metric_name)
+    return checked_predictions(metric, expectation_for(db, competition), content)
 
 
 def store(
